@@ -1,0 +1,57 @@
+package catalog
+
+import (
+	"math"
+	"time"
+)
+
+// Range is a half-open span [From, To) of a partition's axis, in microseconds since 2000-01-01.
+type Range struct{ From, To int64 }
+
+// The open ends of the axis. A range from NoStart also holds the rows whose partition value is NULL.
+const (
+	NoStart int64 = math.MinInt64
+	NoEnd   int64 = math.MaxInt64
+)
+
+// AllTime holds every row.
+var AllTime = Range{From: NoStart, To: NoEnd}
+
+// Segment is a cube's cuboids for one range. Its files never change.
+type Segment struct {
+	ID    string // names its files, and is never used again
+	Range Range
+	// SourceRows counts the model's rows in it. A segment without any has no cuboids.
+	SourceRows int64
+	Cuboids    []Cuboid
+	// Extents has the least and greatest finite value of each stored timestamptz attribute that has one.
+	Extents map[int][2]int64 `json:",omitempty"`
+	Proofs  Proofs
+	BuiltAt time.Time
+	// Stale marks a segment whose rows have changed at the source, or whose files are damaged. No query reads it.
+	Stale bool `json:",omitempty"`
+}
+
+// Cuboid is a segment's rows grouped by some attributes.
+type Cuboid struct {
+	// Attributes index Cube.Attributes, in sort order: dimensions, then the stored derived columns that they host.
+	Attributes []int
+	Rows       int64
+	Bytes      int64
+}
+
+// Proofs are what a build found true of a segment's rows. The zero value proves nothing.
+type Proofs struct {
+	Joins []JoinProof // by index into Model.Joins
+	// NotNull lists columns of the fact table that hold no NULL.
+	NotNull []int `json:",omitempty"`
+}
+
+// JoinProof describes one join over the fact rows of a range, before any inner join has dropped one. Rows that fail a
+// conjunct of the model's filter on the fact table alone may be left out.
+type JoinProof struct {
+	Unique   bool // no row has two partners
+	Complete bool // every row has a partner
+	// NoOrphans means that every row whose foreign key holds no NULL has a partner.
+	NoOrphans bool
+}

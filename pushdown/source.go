@@ -1,0 +1,83 @@
+// Package pushdown owns the interface to a project's source, and to any other engine that runs a bound query.
+package pushdown
+
+import (
+	"context"
+
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+// Engine runs bound queries with PostgreSQL's meaning, or refuses them with 0A000.
+type Engine interface {
+	// Run starts a query. Cancelling ctx, or closing the rows, stops it at the engine. Errors are *sqlerr.Error; an
+	// engine that cannot be reached gives 08006.
+	Run(ctx context.Context, statement *Statement) (value.Rows, error)
+}
+
+// Statement is a query with all that it needs.
+type Statement struct {
+	Query    *tree.Query // has no parameters left
+	Settings value.Settings
+	// Inputs are the rows of the query's Input relations, by their Slot.
+	Inputs []value.Table
+	// Formats is set when the rows go straight to a client: for each column 0 (text) or 1 (binary). The engine may then
+	// give KindEncoded values.
+	Formats []int16
+}
+
+// Source is where a project's tables live. Its methods may be called concurrently.
+type Source interface {
+	Engine
+	// Describe gives the tables that match the patterns. One that matches nothing is no error.
+	Describe(ctx context.Context, tables []TablePattern) (*tree.Schema, error)
+	// Snapshot fixes one view of the given tables until it is closed.
+	Snapshot(ctx context.Context, tables []*tree.Table) (Snapshot, error)
+	// String names the source for EXPLAIN and logs, without any secret.
+	String() string
+	Close()
+}
+
+// TablePattern selects a table, or with an empty Name all tables of a schema.
+type TablePattern struct{ Schema, Name string }
+
+// Snapshot reads a source as it was at one moment. It runs one query or scan at a time.
+type Snapshot interface {
+	Engine
+	// Scan reads a query that only selects, joins and filters, in no order, with up to workers readers. Calls of consume
+	// with different workers are concurrent. A batch and its text are valid until consume returns.
+	Scan(ctx context.Context, statement *Statement, workers int, consume func(worker int, batch *value.Batch) error) error
+	// Stats says what the source knows of a table without reading its rows.
+	Stats(ctx context.Context, table *tree.Table) (TableStats, error)
+	Close()
+}
+
+// TableStats describes a table.
+type TableStats struct {
+	Rows, Bytes int64 // estimates; 0 if unknown
+	// NotNull lists the columns that are proven to hold no NULL.
+	NotNull []int
+	// Seekable lists the columns for which a range can be read without reading the whole table.
+	Seekable []int
+}
+
+// Config says how to reach a source.
+type Config struct {
+	URL         string // or a folder's path
+	Connections int    // the most that are open at once
+	Files       []FileTable
+	TempDir     string // for whatever an embedded engine spills
+}
+
+// FileTable says how to read a table of a folder, where guessing will not do. Zero fields are guessed.
+type FileTable struct {
+	Schema, Name string
+	Path         string
+	Format       string
+	Header       *bool
+	Delimiter    string
+	Columns      []tree.TableColumn
+	ReadyMarker  string
+	// These settle what a CSV file leaves ambiguous.
+	DateFormat, DecimalSeparator, Encoding string
+}
