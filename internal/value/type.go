@@ -14,6 +14,10 @@ type Type struct {
 	// Name is the quoted, qualified name of a type that is not built in. That of an array ends in [].
 	Name string `json:",omitempty"`
 	Enum bool   `json:",omitempty"`
+	// OfEnum marks an array of an enum.
+	OfEnum bool `json:",omitempty"`
+	// Pair is the OID of the array of a type that is not built in, or of such an array's element.
+	Pair uint32 `json:",omitempty"`
 }
 
 // The types whose values Cubist understands. Values of any other type are carried as their text.
