@@ -18,6 +18,24 @@ type Model struct {
 	Changes   *tree.Expr   // nil, or a fact column that rises when a row changes
 	// Settings are those under which the model's expressions are evaluated.
 	Settings value.Settings
+	Origin   Origin
+}
+
+// Relation gives the fact table or lookup that the model's expressions know by id.
+func (m *Model) Relation(id tree.RelID) *tree.Relation {
+	if id == 1 {
+		return m.Fact
+	}
+	return m.Joins[id-2].Relation
+}
+
+// Origin is the part of a signature that a model's trees do not show.
+type Origin struct {
+	Source     Source
+	Collations map[string]tree.Collation
+	// PartitionBy is the partition's column or expression, and its time column if it has one.
+	PartitionBy     []*tree.Expr
+	PartitionFormat string
 }
 
 // Join is a lookup table and how the model reaches it.
@@ -68,6 +86,9 @@ type Cube struct {
 	// Snapshots holds, by index into Model.Joins, each lookup that the segments were verified against, or nil. It is a
 	// cube of the lookup alone, whose attributes are the plain columns that the model uses, with one segment of one cuboid.
 	Snapshots []*Cube
+
+	// retiredText is the project file that defines a retiring cube.
+	retiredText string
 }
 
 // Attribute is a dimension or a derived column.

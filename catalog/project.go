@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"slices"
 	"time"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -10,8 +11,9 @@ import (
 // Project is a source with its models and cubes: one database, to a client. It is immutable: any change to it, or to a
 // cube or segment in it, makes a new *Project, and leaves the pointers to its unchanged parts as they were.
 type Project struct {
-	Name   string
-	Schema *tree.Schema
+	Name string
+	Definition
+	Source Source
 	// Settings are the defaults of a session, and those of every build.
 	Settings value.Settings
 	Pushdown Pushdown
@@ -20,6 +22,52 @@ type Project struct {
 	Cubes  []*Cube
 	// Retiring are earlier definitions of Cubes, which serve until their successors are built.
 	Retiring []*Cube
+	// Broken are the declared cubes that do not bind to Schema. They have no segments, and are not among Cubes.
+	Broken []BrokenCube
+}
+
+// Definition is what is stored of a project. All else but its cubes' state is bound from it.
+type Definition struct {
+	// Path is the absolute path of the project file, for messages and for a folder that it names relatively.
+	Path string
+	// Text is the project file, with ${NAME} unexpanded.
+	Text string
+	// Served is the checksum of the text that the server last applied from its command line, if any.
+	Served string `json:",omitempty"`
+	Schema *tree.Schema
+}
+
+// Binder makes a project without segments from its definition. A cube that does not bind is put in Broken.
+type Binder func(Definition) (*Project, error)
+
+// BrokenCube is a cube that cannot answer, and why.
+type BrokenCube struct {
+	Name     string
+	Cause    error
+	Disabled bool
+}
+
+// Cube finds one of Cubes by name, or gives nil.
+func (p *Project) Cube(name string) *Cube {
+	for _, cube := range p.Cubes {
+		if cube.Name == name {
+			return cube
+		}
+	}
+	return nil
+}
+
+// Serving lists the cubes that may have segments: Cubes, then Retiring.
+func (p *Project) Serving() []*Cube { return slices.Concat(p.Cubes, p.Retiring) }
+
+// Find gives the cube or retiring cube with a name and signature, or nil.
+func (p *Project) Find(name, signature string) *Cube {
+	for _, cube := range p.Serving() {
+		if cube.Name == name && cube.Signature == signature {
+			return cube
+		}
+	}
+	return nil
 }
 
 // Pushdown bounds what misses may cost the source.

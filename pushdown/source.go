@@ -4,6 +4,7 @@ package pushdown
 import (
 	"context"
 
+	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -39,7 +40,7 @@ type Source interface {
 }
 
 // TablePattern selects a table, or with an empty Name all tables of a schema.
-type TablePattern struct{ Schema, Name string }
+type TablePattern = catalog.TablePattern
 
 // Snapshot reads a source as it was at one moment. It runs one query or scan at a time.
 type Snapshot interface {
@@ -69,15 +70,5 @@ type Config struct {
 	TempDir     string // for whatever an embedded engine spills
 }
 
-// FileTable says how to read a table of a folder, where guessing will not do. Zero fields are guessed.
-type FileTable struct {
-	Schema, Name string
-	Path         string
-	Format       string
-	Header       *bool
-	Delimiter    string
-	Columns      []tree.TableColumn
-	ReadyMarker  string
-	// These settle what a CSV file leaves ambiguous.
-	DateFormat, DecimalSeparator, Encoding string
-}
+// FileTable says how to read a table of a folder.
+type FileTable = catalog.FileTable

@@ -1,0 +1,105 @@
+package catalog
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"go.etcd.io/bbolt"
+	bolterrors "go.etcd.io/bbolt/errors"
+)
+
+// format is the version of the records' layout. It rises when an older release could no longer read them.
+const format = 1
+
+// backend keeps the records of the latest version.
+type backend interface {
+	load() (number uint64, all records, err error)
+	// commit stores all of the changes or none.
+	commit(number uint64, changes records) error
+	close() error
+}
+
+var (
+	metaBucket    = []byte("meta")
+	recordsBucket = []byte("records")
+	formatKey     = []byte("format")
+)
+
+type boltBackend struct{ db *bbolt.DB }
+
+func openBolt(dir string) (backend, error) {
+	if err := os.MkdirAll(dir, 0o700); err != nil {
+		return nil, err
+	}
+	path := filepath.Join(dir, "catalog.db")
+	// The wait lets a process that has just been killed give up its lock.
+	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
+	if errors.Is(err, bolterrors.ErrTimeout) {
+		return nil, ErrLocked
+	} else if err != nil {
+		return nil, fmt.Errorf("open %s: %w", path, err)
+	}
+	if err := db.Update(checkFormat); err != nil {
+		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
+	}
+	return boltBackend{db}, nil
+}
+
+func checkFormat(tx *bbolt.Tx) error {
+	if meta := tx.Bucket(metaBucket); meta != nil {
+		if found := string(meta.Get(formatKey)); found != strconv.Itoa(format) {
+			return fmt.Errorf("the catalog has format %s, and this release of Cubist reads format %d: use a newer release", found, format)
+		}
+		return nil
+	}
+	meta, err := tx.CreateBucket(metaBucket)
+	if err != nil {
+		return err
+	}
+	if _, err := tx.CreateBucket(recordsBucket); err != nil {
+		return err
+	}
+	return meta.Put(formatKey, []byte(strconv.Itoa(format)))
+}
+
+func (b boltBackend) load() (number uint64, all records, err error) {
+	all = records{}
+	err = b.db.View(func(tx *bbolt.Tx) error {
+		bucket := tx.Bucket(recordsBucket)
+		number = bucket.Sequence()
+		return bucket.ForEach(func(key, data []byte) error {
+			all[string(key)] = bytes.Clone(data)
+			return nil
+		})
+	})
+	return number, all, err
+}
+
+func (b boltBackend) commit(number uint64, changes records) error {
+	err := b.db.Update(func(tx *bbolt.Tx) error {
+		bucket := tx.Bucket(recordsBucket)
+		for key, data := range changes {
+			var err error
+			if data == nil {
+				err = bucket.Delete([]byte(key))
+			} else {
+				err = bucket.Put([]byte(key), data)
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return bucket.SetSequence(number)
+	})
+	if err != nil {
+		return fmt.Errorf("write the catalog: %w", err)
+	}
+	return nil
+}
+
+func (b boltBackend) close() error { return b.db.Close() }

@@ -1,0 +1,139 @@
+package catalog
+
+import (
+	"errors"
+	"maps"
+	"slices"
+	"sync"
+	"sync/atomic"
+)
+
+// Catalog is the series of versions. Its methods may be called concurrently.
+type Catalog struct {
+	backend backend
+	bind    Binder
+	current atomic.Pointer[Version]
+
+	mu sync.Mutex // serialises updates, and guards superseded
+	// superseded are the earlier versions that were still pinned when last looked at.
+	superseded []*Version
+}
+
+// Version is the whole catalog at one moment. Nothing in it changes.
+type Version struct {
+	Number   uint64
+	Projects map[string]*Project
+	Users    map[string]*User
+
+	pins atomic.Int64
+	next chan struct{}
+}
+
+// User is someone who may log in.
+type User struct {
+	Name string
+	// Verifier is in PostgreSQL's form: SCRAM-SHA-256$ITERATIONS:SALT$STOREDKEY:SERVERKEY.
+	Verifier string
+}
+
+// ErrLocked is Open's error when another process has the catalog open.
+var ErrLocked = errors.New("the catalog is in use by another process")
+
+// Open reads the catalog in dir, or starts an empty one there. Projects are bound again by bind, without their sources.
+func Open(dir string, bind Binder) (*Catalog, error) {
+	backend, err := openBolt(dir)
+	if err != nil {
+		return nil, err
+	}
+	c := &Catalog{backend: backend, bind: bind}
+	if err := c.load(); err != nil {
+		return nil, errors.Join(err, backend.close())
+	}
+	return c, nil
+}
+
+// Close ends the use of the catalog. Versions stay readable.
+func (c *Catalog) Close() error { return c.backend.close() }
+
+// Current is the latest version, for a caller that reads no segment's files.
+func (c *Catalog) Current() *Version { return c.current.Load() }
+
+// Pin gives the latest version, whose segments' files are kept until Release.
+func (c *Catalog) Pin() *Version {
+	for {
+		v := c.current.Load()
+		v.pins.Add(1)
+		// A pin counts only if it was taken while v was current; otherwise Live may have passed over v already.
+		if c.current.Load() == v {
+			return v
+		}
+		v.Release()
+	}
+}
+
+// Release ends one Pin.
+func (v *Version) Release() { v.pins.Add(-1) }
+
+// Superseded is closed once there is a later version.
+func (v *Version) Superseded() <-chan struct{} { return v.next }
+
+// Live lists the cubes, snapshots included, of the latest version and of every pinned one. settled is false while an
+// earlier version is pinned, and so may be keeping files that a later sweep can remove.
+func (c *Catalog) Live() (cubes []*Cube, settled bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.forgetUnpinned()
+	live := map[*Cube]bool{}
+	for _, v := range append(slices.Clone(c.superseded), c.current.Load()) {
+		for _, project := range v.Projects {
+			for _, cube := range project.Serving() {
+				live[cube] = true
+				for _, snapshot := range cube.Snapshots {
+					live[snapshot] = true
+				}
+			}
+		}
+	}
+	delete(live, nil)
+	return slices.Collect(maps.Keys(live)), len(c.superseded) == 0
+}
+
+func (c *Catalog) forgetUnpinned() {
+	c.superseded = slices.DeleteFunc(c.superseded, func(v *Version) bool { return v.pins.Load() == 0 })
+}
+
+// Update makes the next version by calling change, which must not call Update or Live. It is durable when Update
+// returns nil. After an error or a panic, nothing has changed.
+func (c *Catalog) Update(change func(*Edit) error) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	old := c.current.Load()
+	edit := &Edit{Version: old.successor(), bind: c.bind}
+	if err := change(edit); err != nil {
+		return err
+	}
+	if err := edit.checkChanged(old); err != nil {
+		return err
+	}
+	changes, err := difference(old, edit.Version)
+	if err != nil || len(changes) == 0 {
+		return err
+	}
+	if err := c.backend.commit(edit.Number, changes); err != nil {
+		return err
+	}
+	c.current.Store(edit.Version)
+	close(old.next)
+	c.superseded = append(c.superseded, old)
+	c.forgetUnpinned()
+	return nil
+}
+
+func (v *Version) successor() *Version {
+	return &Version{
+		Number:   v.Number + 1,
+		Projects: maps.Clone(v.Projects),
+		Users:    maps.Clone(v.Users),
+		next:     make(chan struct{}),
+	}
+}
