@@ -17,6 +17,31 @@ const (
 // AllTime holds every row.
 var AllTime = Range{From: NoStart, To: NoEnd}
 
+// IsEmpty reports whether r holds no point.
+func (r Range) IsEmpty() bool { return r.From >= r.To }
+
+// Intersect gives what r and other share, which may be empty.
+func (r Range) Intersect(other Range) Range {
+	return Range{From: max(r.From, other.From), To: min(r.To, other.To)}
+}
+
+// Overlaps reports whether r and other share a point.
+func (r Range) Overlaps(other Range) bool { return !r.Intersect(other).IsEmpty() }
+
+// Gaps lists the parts of r that are in none of the segments, which are ascending.
+func (r Range) Gaps(segments []*Segment) (gaps []Range) {
+	for _, segment := range segments {
+		if gap := r.Intersect(Range{From: NoStart, To: segment.Range.From}); !gap.IsEmpty() {
+			gaps = append(gaps, gap)
+		}
+		r.From = max(r.From, segment.Range.To)
+	}
+	if !r.IsEmpty() {
+		gaps = append(gaps, r)
+	}
+	return gaps
+}
+
 // Segment is a cube's cuboids for one range. Its files never change.
 type Segment struct {
 	ID    string // names its files, and is never used again
@@ -27,9 +52,32 @@ type Segment struct {
 	// Extents has the least and greatest finite value of each stored timestamptz attribute that has one.
 	Extents map[int][2]int64 `json:",omitempty"`
 	Proofs  Proofs
+	Provenance Provenance
+	// Layout identifies the groups, cuboids and budget by which the Cuboids were chosen.
+	Layout string `json:",omitempty"`
+	// BuiltAt is when its rows were read from the source; for a merged segment, the earliest of them.
 	BuiltAt time.Time
 	// Stale marks a segment whose rows have changed at the source, or whose files are damaged. No query reads it.
 	Stale bool `json:",omitempty"`
+}
+
+// Provenance is what a segment's range of the fact table was like when it was read.
+type Provenance struct {
+	// Definition covers the table and those of its columns that the cube uses.
+	Definition  string
+	Fingerprint Fingerprint
+	Bytes       int64 // about how much those rows take at the source
+}
+
+// Fingerprint sums up some rows of a table. Those of disjoint rows add up.
+type Fingerprint struct {
+	Rows int64
+	Hash uint64
+}
+
+// Plus gives the fingerprint of the rows of both.
+func (f Fingerprint) Plus(other Fingerprint) Fingerprint {
+	return Fingerprint{Rows: f.Rows + other.Rows, Hash: f.Hash + other.Hash}
 }
 
 // Cuboid is a segment's rows grouped by some attributes.
