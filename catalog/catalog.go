@@ -24,6 +24,7 @@ type Version struct {
 	Number   uint64
 	Projects map[string]*Project
 	Users    map[string]*User
+	Jobs     map[string]*Job // by Job.Key
 
 	pins atomic.Int64
 	next chan struct{}
@@ -134,6 +135,7 @@ func (v *Version) successor() *Version {
 		Number:   v.Number + 1,
 		Projects: maps.Clone(v.Projects),
 		Users:    maps.Clone(v.Users),
+		Jobs:     maps.Clone(v.Jobs),
 		next:     make(chan struct{}),
 	}
 }

@@ -1,6 +1,9 @@
 package catalog
 
-import "time"
+import (
+	"strconv"
+	"time"
+)
 
 // JobKind says what a job does to a range of a cube.
 type JobKind string
@@ -51,6 +54,9 @@ type Job struct {
 	Steps                   []JobStep
 	Log                     []JobLine
 }
+
+// Key is the job's key in Version.Jobs.
+func (j *Job) Key() string { return strconv.FormatInt(j.ID, 10) }
 
 // JobStep is a stage of a job. The last one has no end while the job runs.
 type JobStep struct {

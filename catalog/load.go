@@ -18,6 +18,9 @@ func (c *Catalog) load() error {
 	if v.Users, err = loadMap[User](all, "user/"); err != nil {
 		return err
 	}
+	if v.Jobs, err = loadMap[Job](all, "job/"); err != nil {
+		return err
+	}
 	definitions, err := loadMap[Definition](all, "project/")
 	if err != nil {
 		return err

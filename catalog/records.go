@@ -12,6 +12,7 @@ import (
 // records are JSON documents by key. In a set of changes, nil removes one. The keys are:
 //
 //	user/NAME
+//	job/ID
 //	project/NAME
 //	cube/PROJECT/NAME/SIGNATURE
 //	segment/PROJECT/CUBE/SIGNATURE/ID
@@ -36,6 +37,7 @@ func difference(old, next *Version) (records, error) {
 	changes := records{}
 	err := errors.Join(
 		diffMap(changes, "user/", old.Users, next.Users),
+		diffMap(changes, "job/", old.Jobs, next.Jobs),
 		diffMap(changes, "", changedParts(old, next), changedParts(next, old)),
 	)
 	return changes, err

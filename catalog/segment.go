@@ -50,8 +50,8 @@ type Segment struct {
 	SourceRows int64
 	Cuboids    []Cuboid
 	// Extents has the least and greatest finite value of each stored timestamptz attribute that has one.
-	Extents map[int][2]int64 `json:",omitempty"`
-	Proofs  Proofs
+	Extents    map[int][2]int64 `json:",omitempty"`
+	Proofs     Proofs
 	Provenance Provenance
 	// Layout identifies the groups, cuboids and budget by which the Cuboids were chosen.
 	Layout string `json:",omitempty"`
