@@ -2,6 +2,7 @@ package value
 
 import (
 	"math"
+	"strings"
 	"unsafe"
 )
 
@@ -32,7 +33,7 @@ const (
 type Value struct {
 	_    [0]func() // == would compare addresses of text
 	kind Kind
-	aux  int32 // a numeric's scale
+	aux  int32 // a numeric's scale, or an interval's days
 	bits int64 // an integer, a float's bits, a small numeric's coefficient, or a length
 	ref  any   // the first byte of text, a large numeric's coefficient, or another kind's data
 }
@@ -71,7 +72,9 @@ func OfText(s string) Value {
 }
 
 // OfSpan makes an interval.
-func OfSpan(s Span) Value { return Value{kind: KindInterval, ref: s} }
+func OfSpan(s Span) Value {
+	return Value{kind: KindInterval, aux: s.Days, bits: s.Micros, ref: s.Months}
+}
 
 // OfArray makes an array, which keeps elements.
 func OfArray(elements []Value) Value { return Value{kind: KindArray, ref: elements} }
@@ -115,8 +118,8 @@ func (v Value) Text() string {
 
 // Span is the interval in a KindInterval value.
 func (v Value) Span() Span {
-	span, _ := v.ref.(Span)
-	return span
+	months, _ := v.ref.(int32)
+	return Span{Months: months, Days: v.aux, Micros: v.bits}
 }
 
 // Elements are those of a KindArray value. They must not be changed.
@@ -127,3 +130,18 @@ func (v Value) Elements() []Value {
 
 // State is what OfState was given.
 func (v Value) State() any { return v.ref }
+
+// Clone returns a value that borrows no text.
+func (v Value) Clone() Value {
+	switch v.kind {
+	case KindText, KindEncoded:
+		v.ref = unsafe.StringData(strings.Clone(v.Text()))
+	case KindArray:
+		elements := make([]Value, len(v.Elements()))
+		for i, element := range v.Elements() {
+			elements[i] = element.Clone()
+		}
+		v.ref = elements
+	}
+	return v
+}
