@@ -1,0 +1,15 @@
+package pushdown
+
+import "context"
+
+type backgroundKey struct{}
+
+// InBackground marks the work done under ctx as work that no client waits for. A source keeps such snapshots from
+// holding up queries; to do so it may end one with 40001. Whoever holds a snapshot must not wait for a second one, or
+// for the source itself: there may be only one connection.
+func InBackground(ctx context.Context) context.Context {
+	return context.WithValue(ctx, backgroundKey{}, true)
+}
+
+// IsBackground reports whether ctx comes from InBackground.
+func IsBackground(ctx context.Context) bool { return ctx.Value(backgroundKey{}) != nil }
