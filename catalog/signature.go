@@ -81,7 +81,7 @@ func (s signer) exprs(list ...*tree.Expr) {
 		s.valueType(e.Type)
 		switch e.Kind {
 		case tree.Const:
-			s.write(e.Value.Kind(), e.Value.Int(), e.Value.Text())
+			s.write(string(value.AppendStored(nil, e.Value)))
 		case tree.Column:
 			s.write(e.Rel, s.of.Relation(e.Rel).Columns[e.Index].Name)
 		}

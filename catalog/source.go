@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"path/filepath"
 	"reflect"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -37,3 +38,6 @@ type FileTable struct {
 func (s Source) readsAs(other Source) bool {
 	return s.Identity == other.Identity && reflect.DeepEqual(s.Files, other.Files)
 }
+
+// IsFolder reports whether the source is a folder of files.
+func (s Source) IsFolder() bool { return filepath.IsAbs(s.URL) }

@@ -1,7 +1,6 @@
 package projectfile
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -38,6 +37,12 @@ func (p Place) Fault(format string, args ...any) *Error {
 	return &Error{Place: p, Cause: fmt.Sprintf(format, args...)}
 }
 
+// Wrap places another package's error at p, with its detail and hint.
+func (p Place) Wrap(err error) *Error {
+	sql := sqlerr.From(err)
+	return &Error{Place: p, Cause: err.Error(), Suggestion: strings.TrimSpace(sql.Detail + " " + sql.Hint)}
+}
+
 // Suggest adds advice to e.
 func (e *Error) Suggest(format string, args ...any) *Error {
 	e.Suggestion = fmt.Sprintf(format, args...)
@@ -56,12 +61,7 @@ type Text struct {
 
 // Wrap places an error about the SQL in t, on the line that its position points to.
 func (t Text) Wrap(err error) *Error {
-	fault := t.Fault("%s", err)
-	var sql *sqlerr.Error
-	if !errors.As(err, &sql) {
-		return fault
-	}
-	fault.Suggestion = sql.Hint
+	fault, sql := t.Place.Wrap(err), sqlerr.From(err)
 	// Folding changes only white space, so the other characters can be counted off against the lines.
 	characters := []rune(t.Value)
 	left := countVisible(string(characters[:min(max(sql.Position-1, 0), len(characters))]))
