@@ -4,6 +4,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/value"
@@ -21,7 +22,8 @@ type Store interface {
 	Prepare(ctx context.Context, rollup *Rollup, evaluate Evaluator) (Prepared, error)
 	// Check verifies that a segment's files exist and match their checksums.
 	Check(ctx context.Context, cube *catalog.Cube, segment *catalog.Segment) error
-	// Sweep removes all that is neither a segment of one of the cubes nor part of a build under way.
+	// Sweep removes all that is neither a segment of one of the cubes nor part of a build under way. No Draft may
+	// be closed between the listing of the cubes and the end of the call.
 	Sweep(ctx context.Context, live []*catalog.Cube) error
 	Close() error
 }
@@ -37,6 +39,15 @@ func (e *DamageError) Error() string {
 }
 
 func (e *DamageError) Unwrap() error { return e.Cause }
+
+// ErrRepeatedKey is what a RepeatedKeyError wraps.
+var ErrRepeatedKey = errors.New("a lookup's key is not unique")
+
+// RepeatedKeyError reports that Load.Lookups[Lookup] has two rows with one key.
+type RepeatedKeyError struct{ Lookup int }
+
+func (e *RepeatedKeyError) Error() string { return ErrRepeatedKey.Error() }
+func (e *RepeatedKeyError) Unwrap() error { return ErrRepeatedKey }
 
 // Limits bound a build.
 type Limits struct {
