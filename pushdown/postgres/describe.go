@@ -66,19 +66,20 @@ type keyRow struct {
 }
 
 func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern) (*tree.Schema, error) {
-	wanted := make([]map[string]string, len(patterns))
-	for i, pattern := range patterns {
-		wanted[i] = map[string]string{"schema": pattern.Schema, "name": pattern.Name}
-	}
-	parameter, err := json.Marshal(wanted)
-	if err != nil {
-		return nil, err
-	}
 	var d description
-	if err := queryJSON(ctx, s, &d, "WITH RECURSIVE\n"+rootsSQL+familySQL+describeSQL, string(parameter)); err != nil {
+	if err := queryJSON(ctx, s, &d, "WITH RECURSIVE\n"+rootsSQL+familySQL+describeSQL, patternsJSON(patterns)); err != nil {
 		return nil, err
 	}
 	return d.schema(), nil
+}
+
+func patternsJSON(patterns []pushdown.TablePattern) []byte {
+	objects := make([]map[string]string, len(patterns))
+	for i, pattern := range patterns {
+		objects[i] = map[string]string{"schema": pattern.Schema, "name": pattern.Name}
+	}
+	data, _ := json.Marshal(objects) // strings cannot fail
+	return data
 }
 
 func qualified(schema, name string) string {

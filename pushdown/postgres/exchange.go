@@ -217,12 +217,8 @@ func (c *conn) exec(ctx context.Context, statements ...string) error {
 }
 
 // queryJSON runs a query whose one value is JSON, and whose parameters are text, and decodes that into result.
-func queryJSON(ctx context.Context, on engine, result any, sql string, params ...string) error {
-	r := &request{before: []string{noJIT}, sql: sql}
-	for _, param := range params {
-		r.params = append(r.params, []byte(param))
-	}
-	return fetchJSON(ctx, on, result, r)
+func queryJSON(ctx context.Context, on engine, result any, sql string, params ...[]byte) error {
+	return fetchJSON(ctx, on, result, &request{before: []string{noJIT}, sql: sql, params: params})
 }
 
 func fetchJSON(ctx context.Context, on engine, result any, r *request) error {

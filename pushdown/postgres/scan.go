@@ -109,17 +109,14 @@ func (n *snapshot) split(ctx context.Context, statement *pushdown.Statement, wor
 		return whole, err
 	}
 
-	tid := value.Type{OID: pgtype.TIDOID}
-	table := *driver.Table
-	table.Columns = append(slices.Clip(table.Columns), tree.TableColumn{Name: "ctid", Type: tid})
-	addressed := tree.NewScan(driver.ID, &table)
-	from := replaceFirst(q.From, addressed)
+	from, system := withSystemColumns(q.From, systemColumn("ctid", pgtype.TIDOID))
+	ctid := system[0]
 	bound := func(operator string, piece int64) *tree.Expr {
 		if piece == 0 || piece == count {
 			return nil
 		}
 		start := value.OfText(fmt.Sprintf("(%d,0)", storage.MostBlocks*piece/count))
-		return tree.NewOperator(operator, value.Bool, addressed.Column(len(table.Columns)-1), tree.NewConst(start, tid))
+		return tree.NewOperator(operator, value.Bool, ctid, tree.NewConst(start, ctid.Type))
 	}
 	queries := make([]*tree.Query, count)
 	for i := range count {
@@ -141,13 +138,24 @@ func drivingTable(from *tree.Relation) *tree.Relation {
 	return from
 }
 
-func replaceFirst(from, replacement *tree.Relation) *tree.Relation {
-	if !from.IsJoin() {
-		return replacement
+func systemColumn(name string, oid uint32) tree.TableColumn {
+	return tree.TableColumn{Name: name, Type: value.Type{OID: oid}}
+}
+
+// withSystemColumns adds columns to the driving table of from, and gives references to them.
+func withSystemColumns(from *tree.Relation, columns ...tree.TableColumn) (_ *tree.Relation, added []*tree.Expr) {
+	if from.IsJoin() {
+		join := *from
+		join.Left, added = withSystemColumns(from.Left, columns...)
+		return &join, added
 	}
-	join := *from
-	join.Left = replaceFirst(from.Left, replacement)
-	return &join
+	table := *from.Table
+	table.Columns = slices.Concat(table.Columns, columns)
+	scan := tree.NewScan(from.ID, &table)
+	for i := range columns {
+		added = append(added, scan.Column(len(from.Table.Columns)+i))
+	}
+	return scan, added
 }
 
 func (n *snapshot) estimateRows(ctx context.Context, statement *pushdown.Statement) (int64, error) {

@@ -27,6 +27,7 @@ type snapshot struct {
 	conn       *conn
 	background bool
 	exported   string // the name by which other connections share it, if they can
+	replayed   string // the position in a standby's log that it shows, if that is known
 
 	life context.Context // its cause says why the snapshot has ended
 	end  context.CancelCauseFunc
@@ -66,17 +67,20 @@ func (s *source) Snapshot(ctx context.Context, tables []*tree.Table) (pushdown.S
 
 // begin opens the transaction, in a lesser way where the role or the server refuses the best one.
 func (n *snapshot) begin(ctx context.Context, c *conn, tables []*tree.Table) error {
-	err := c.exec(ctx, slices.Concat([]string{begin}, lock(tables))...)
+	before, err := c.replayPosition(ctx)
+	if err != nil {
+		return err
+	}
+	err = c.exec(ctx, slices.Concat([]string{begin}, lock(tables))...)
 	if sqlerr.Is(err, pgerrcode.InsufficientPrivilege) || sqlerr.Is(err, pgerrcode.WrongObjectType) {
 		err = c.lockByReading(ctx, tables)
 	}
 	if err != nil {
 		return err
 	}
-	if n.source.cannotShare.Load() {
-		return c.exec(ctx, "SELECT", savepoint) // the first query fixes the snapshot
+	if !n.source.cannotShare.Load() {
+		err = queryJSON(ctx, c, &n.exported, "SELECT to_json(pg_export_snapshot())")
 	}
-	err = queryJSON(ctx, c, &n.exported, "SELECT to_json(pg_export_snapshot())")
 	if sqlerr.Is(err, "42") || sqlerr.Is(err, pgerrcode.FeatureNotSupported) {
 		n.source.cannotShare.Store(true)
 		if err := c.exec(ctx, "ROLLBACK"); err != nil {
@@ -87,7 +91,14 @@ func (n *snapshot) begin(ctx context.Context, c *conn, tables []*tree.Table) err
 	if err != nil {
 		return err
 	}
-	return c.exec(ctx, savepoint)
+	if err := c.exec(ctx, "SELECT", savepoint); err != nil { // the first query fixes the snapshot
+		return err
+	}
+	after, err := c.replayPosition(ctx)
+	if after == before {
+		n.replayed = after
+	}
+	return err
 }
 
 func lock(tables []*tree.Table) (statements []string) {

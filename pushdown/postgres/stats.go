@@ -27,7 +27,7 @@ type storage struct {
 
 func (n *snapshot) storageOf(ctx context.Context, table *tree.Table) (result storage, err error) {
 	sql := "WITH RECURSIVE roots AS (SELECT $1::text::regclass::oid AS oid),\n" + familySQL + storageSQL
-	err = queryJSON(ctx, n, &result, sql, sqlprint.TableName(table))
+	err = queryJSON(ctx, n, &result, sql, []byte(sqlprint.TableName(table)))
 	return result, err
 }
 
