@@ -12,6 +12,9 @@ import (
 	"github.com/jackc/pgerrcode"
 )
 
+// ErrFloatOverflow is the error for an infinity that comes of finite operands.
+var ErrFloatOverflow error = sqlerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
+
 // appendFloat writes a float of 32 or 64 bits, given extra_float_digits.
 func appendFloat(dst []byte, f float64, size, extraDigits int) []byte {
 	switch {
