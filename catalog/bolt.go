@@ -16,6 +16,8 @@ import (
 // format is the version of the records' layout. It rises when an older release could no longer read them.
 const format = 1
 
+const fileName = "catalog.db"
+
 // backend keeps the records of the latest version.
 type backend interface {
 	load() (number uint64, all records, err error)
@@ -36,7 +38,7 @@ func openBolt(dir string) (backend, error) {
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return nil, err
 	}
-	path := filepath.Join(dir, "catalog.db")
+	path := filepath.Join(dir, fileName)
 	// The wait lets a process that has just been killed give up its lock.
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{Timeout: time.Second})
 	if errors.Is(err, bolterrors.ErrTimeout) {
@@ -48,6 +50,15 @@ func openBolt(dir string) (backend, error) {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
 	return boltBackend{db}, nil
+}
+
+// InUse reports whether a process has the catalog in dir open.
+func InUse(dir string) bool {
+	db, err := bbolt.Open(filepath.Join(dir, fileName), 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Nanosecond})
+	if err == nil {
+		_ = db.Close()
+	}
+	return errors.Is(err, bolterrors.ErrTimeout)
 }
 
 func checkFormat(tx *bbolt.Tx) error {

@@ -34,7 +34,7 @@ func (c *Cube) check() error {
 		switch {
 		case segment.ID == "" || seen[segment.ID]:
 			return fmt.Errorf("the segment ID %q is empty or repeated", segment.ID)
-		case segment.Range.From >= segment.Range.To:
+		case segment.Range.IsEmpty():
 			return fmt.Errorf("segment %s has an empty range", segment.ID)
 		case i > 0 && c.Segments[i-1].Range.To > segment.Range.From:
 			return fmt.Errorf("segments %s and %s overlap", c.Segments[i-1].ID, segment.ID)

@@ -17,7 +17,7 @@ type cubeState struct {
 // Define adds or replaces a project, given as its Binder made it. A cube keeps its segments if its signature is
 // unchanged. Otherwise its old definition goes on serving from Retiring, provided that it still binds as it did.
 func (e *Edit) Define(project *Project) {
-	e.Projects[project.Name] = project.Succeed(e.Projects[project.Name], e.bind)
+	e.Projects[project.Name] = project.succeed(e.Projects[project.Name], e.bind)
 }
 
 // Rebind binds a project again after its source's tables have changed. A cube that no longer binds goes to Broken.
@@ -36,8 +36,8 @@ func (e *Edit) Rebind(name string, schema *tree.Schema) error {
 	return nil
 }
 
-// Succeed gives what Define would make of p in place of old, which may be nil.
-func (p *Project) Succeed(old *Project, bind Binder) *Project {
+// succeed gives p with what it inherits from old, which may be nil.
+func (p *Project) succeed(old *Project, bind Binder) *Project {
 	if old == nil {
 		return p
 	}

@@ -58,9 +58,7 @@ func replaced(cubes []*Cube, old, next *Cube) []*Cube {
 func (e *Edit) ReplaceSegments(project string, cube *Cube, segments ...*Segment) error {
 	return e.EditCube(project, cube, func(c *Cube) error {
 		c.Segments = slices.DeleteFunc(c.Segments, func(old *Segment) bool {
-			return slices.ContainsFunc(segments, func(s *Segment) bool {
-				return s.Range.From < old.Range.To && old.Range.From < s.Range.To
-			})
+			return slices.ContainsFunc(segments, func(s *Segment) bool { return s.Range.Overlaps(old.Range) })
 		})
 		c.Segments = append(c.Segments, segments...)
 		return nil

@@ -32,9 +32,17 @@ type Definition struct {
 	Path string
 	// Text is the project file, with ${NAME} unexpanded.
 	Text string
-	// Served is the checksum of the text that the server last applied from its command line, if any.
-	Served string `json:",omitempty"`
-	Schema *tree.Schema
+	Schema  *tree.Schema
+	History History
+}
+
+// History tells a change to a project's file from a change that was made elsewhere.
+type History struct {
+	// ServedPath is the file on the server's command line, if any, and ServedSum the checksum of its text when it was
+	// last applied.
+	ServedPath, ServedSum string
+	// Edited marks a Text that has been changed through the server, and so is in no file.
+	Edited bool
 }
 
 // Binder makes a project without segments from its definition. A cube that does not bind is put in Broken.

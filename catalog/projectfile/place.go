@@ -19,6 +19,8 @@ type Error struct {
 	Place
 	Cause      string
 	Suggestion string
+
+	wrapped error
 }
 
 func (e *Error) Error() string {
@@ -28,6 +30,8 @@ func (e *Error) Error() string {
 	}
 	return message
 }
+
+func (e *Error) Unwrap() error { return e.wrapped }
 
 // Given reports whether the file has the thing at all.
 func (p Place) Given() bool { return p.Line > 0 }
@@ -40,7 +44,7 @@ func (p Place) Fault(format string, args ...any) *Error {
 // Wrap places another package's error at p, with its detail and hint.
 func (p Place) Wrap(err error) *Error {
 	sql := sqlerr.From(err)
-	return &Error{Place: p, Cause: err.Error(), Suggestion: strings.TrimSpace(sql.Detail + " " + sql.Hint)}
+	return &Error{Place: p, Cause: err.Error(), Suggestion: strings.TrimSpace(sql.Detail + " " + sql.Hint), wrapped: err}
 }
 
 // Suggest adds advice to e.
