@@ -28,7 +28,7 @@ func Equal(a, b *Expr) bool {
 	return a.Name == b.Name && a.Type.Is(b.Type) && a.Index == b.Index && a.Collation == b.Collation &&
 		a.Distinct == b.Distinct && a.WithinGroup == b.WithinGroup && a.Variadic == b.Variadic && a.Query == b.Query &&
 		slices.EqualFunc(a.Args, b.Args, Equal) && Equal(a.Filter, b.Filter) && equalOrder(a.Order, b.Order) &&
-		equalWindow(a.Over, b.Over)
+		equalWindow(a.Over, b.Over) && slices.Equal(a.Names, b.Names)
 }
 
 // IndexOf finds e in list by Equal, or gives -1.

@@ -94,6 +94,9 @@ type Expr struct {
 	Value value.Value
 	Rel   RelID
 	Index int
+	// Names are the field names of a Row that stands for a relation's whole row, or the column definition list of the
+	// only Call of a Functions relation.
+	Names []string
 
 	// Collation is the one that the node compares or transforms its text arguments in.
 	Collation  string

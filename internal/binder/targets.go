@@ -1,0 +1,193 @@
+package binder
+
+import (
+	"github.com/jackc/pgerrcode"
+	pg "github.com/pganalyze/pg_query_go/v6"
+
+	"github.com/cubist-db/cubist/internal/tree"
+)
+
+func (b *binder) targets(nodes []*pg.Node) []tree.Target {
+	b.level.clause = inSelect
+	targets := make([]tree.Target, 0, len(nodes))
+	for _, node := range nodes {
+		n := node.GetResTarget()
+		var isStar bool
+		if targets, isStar = b.expandStar(targets, n.Val); !isStar {
+			target := tree.Target{Name: n.Name, Expr: b.expr(n.Val)}
+			if target.Name == "" {
+				target.Name = columnName(n.Val)
+			}
+			if n.Name == "" && target.Expr.Kind == tree.Scalar && n.Val.GetSubLink() != nil {
+				target.Name = target.Expr.Query.Targets[0].Name // its * is expanded by now
+			}
+			targets = append(targets, target)
+		}
+		if len(targets) > maxTargets {
+			b.fail(nowhere, pgerrcode.TooManyColumns, "target lists can have at most %d entries", maxTargets)
+		}
+	}
+	for i := range targets {
+		b.traceOrigin(&targets[i])
+	}
+	return targets
+}
+
+// traceOrigin notes which table column, if any, a target passes on.
+func (b *binder) traceOrigin(target *tree.Target) {
+	if e := target.Expr; e.Kind == tree.Column {
+		switch o := b.originOf(e); {
+		case o.relation.Table != nil:
+			target.TableOID, target.ColumnNumber = o.relation.Table.OID, int16(e.Index+1)
+		case o.query != nil:
+			target.TableOID, target.ColumnNumber = o.query.Targets[e.Index].TableOID, o.query.Targets[e.Index].ColumnNumber
+		}
+	}
+}
+
+// expandList binds the items of ROW or VALUES, among which t.* stands for its columns.
+func (b *binder) expandList(nodes []*pg.Node) []*tree.Expr {
+	list := make([]*tree.Expr, 0, len(nodes))
+	for _, node := range nodes {
+		targets, isStar := b.expandStar(nil, node)
+		if !isStar {
+			list = append(list, b.expr(node))
+		}
+		for _, target := range targets {
+			list = append(list, target.Expr)
+		}
+	}
+	return list
+}
+
+// expandStar adds the columns that node stands for, if it ends in *.
+func (b *binder) expandStar(targets []tree.Target, node *pg.Node) (expanded []tree.Target, isStar bool) {
+	endsInStar := func(parts []*pg.Node) bool { return len(parts) > 0 && parts[len(parts)-1].GetAStar() != nil }
+	if n := node.GetAIndirection(); endsInStar(n.GetIndirection()) {
+		record := b.indirection(n.Arg, n.Indirection[:len(n.Indirection)-1])
+		fields := b.fieldsOf(record)
+		if fields == nil {
+			b.fail(nowhere, pgerrcode.WrongObjectType, "type %s is not composite", nameOf(record.Type))
+		}
+		for i, field := range fields {
+			targets = append(targets, tree.Target{Name: field.Name, Expr: b.field(record, fields, i)})
+		}
+		return targets, true
+	}
+	n := node.GetColumnRef()
+	switch {
+	case !endsInStar(n.GetFields()):
+		return targets, false
+	case len(n.Fields) > 1:
+		return b.expandItem(targets, b.qualifier(n), node), true
+	case len(b.level.items) == 0:
+		b.fail(n.Location, pgerrcode.SyntaxError, "SELECT * with no tables specified is not valid")
+	}
+	for _, it := range b.level.items {
+		if !it.columnsHidden {
+			targets = b.expandItem(targets, it, node)
+		}
+	}
+	return targets, true
+}
+
+func (b *binder) expandItem(targets []tree.Target, it *item, star *pg.Node) []tree.Target {
+	b.grow(len(it.columns))
+	for _, c := range it.columns {
+		if c.isHidden() {
+			continue
+		}
+		targets = append(targets, tree.Target{Name: c.name, Expr: b.value(c)})
+		if star != nil {
+			b.sites = append(b.sites, site{expr: targets[len(targets)-1].Expr, node: star})
+		}
+	}
+	return targets
+}
+
+const unnamed = "?column?"
+
+// columnName is the name that PostgreSQL gives a result column that has no alias.
+func columnName(node *pg.Node) string {
+	name, _ := suggestName(node)
+	return name
+}
+
+// suggestName also says whether the name is firm enough to show through a cast or CASE.
+func suggestName(node *pg.Node) (name string, firm bool) {
+	switch n := node.GetNode().(type) {
+	case *pg.Node_ColumnRef:
+		if name = lastWord(n.ColumnRef.Fields); name != "" {
+			return name, true
+		}
+	case *pg.Node_AIndirection:
+		if name = lastWord(n.AIndirection.Indirection); name != "" {
+			return name, true
+		}
+		return suggestName(n.AIndirection.Arg)
+	case *pg.Node_FuncCall:
+		return lastWord(n.FuncCall.Funcname), true
+	case *pg.Node_TypeCast:
+		if name, firm = suggestName(n.TypeCast.Arg); firm {
+			return name, true
+		}
+		return lastWord(n.TypeCast.TypeName.Names), false
+	case *pg.Node_CaseExpr:
+		if name, firm = suggestName(n.CaseExpr.Defresult); firm {
+			return name, true
+		}
+		return "case", false
+	case *pg.Node_CollateClause:
+		return suggestName(n.CollateClause.Arg)
+	case *pg.Node_AExpr:
+		if n.AExpr.Kind == pg.A_Expr_Kind_AEXPR_NULLIF {
+			return "nullif", true
+		}
+	case *pg.Node_SubLink:
+		return subLinkName(n.SubLink)
+	case *pg.Node_GroupingFunc:
+		return "grouping", true
+	case *pg.Node_AArrayExpr:
+		return "array", true
+	case *pg.Node_RowExpr:
+		return "row", true
+	case *pg.Node_CoalesceExpr:
+		return "coalesce", true
+	case *pg.Node_MinMaxExpr:
+		return extremeName(n.MinMaxExpr), true
+	case *pg.Node_SqlvalueFunction:
+		return keywordName(n.SqlvalueFunction), true
+	}
+	return unnamed, false
+}
+
+func subLinkName(n *pg.SubLink) (name string, firm bool) {
+	switch n.SubLinkType {
+	case pg.SubLinkType_EXISTS_SUBLINK:
+		return "exists", true
+	case pg.SubLinkType_ARRAY_SUBLINK:
+		return "array", true
+	case pg.SubLinkType_EXPR_SUBLINK:
+		s := n.Subselect.GetSelectStmt()
+		for s.Larg != nil {
+			s = s.Larg
+		}
+		if len(s.TargetList) == 0 {
+			return "column1", true
+		}
+		if target := s.TargetList[0].GetResTarget(); target.Name != "" {
+			return target.Name, true
+		}
+		return columnName(s.TargetList[0].GetResTarget().Val), true
+	}
+	return unnamed, false
+}
+
+func lastWord(parts []*pg.Node) (last string) {
+	for _, part := range parts {
+		if s := part.GetString_(); s != nil {
+			last = s.Sval
+		}
+	}
+	return last
+}
