@@ -1,0 +1,104 @@
+package measure
+
+import (
+	"encoding/binary"
+	"slices"
+
+	"github.com/axiomhq/hyperloglog"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/zeebo/xxh3"
+)
+
+// hyperLogLog keeps the hashes themselves while they take less room than the registers would. Most cells stay so, and
+// are merged without building a sketch for each. The estimate does not depend on how the rows were split or merged.
+type hyperLogLog struct {
+	t         value.Type
+	precision uint8
+	hashes    []uint64
+	distinct  int                 // how many hashes there were when repeats were last removed
+	sketch    *hyperloglog.Sketch // nil while there are few hashes
+}
+
+func (h *hyperLogLog) Add(args ...value.Value) error {
+	if args[0].IsNull() {
+		return nil
+	}
+	var key [64]byte
+	h.insert(xxh3.Hash(value.AppendKey(key[:0], h.t, args[0])))
+	return nil
+}
+
+func (h *hyperLogLog) insert(hash uint64) {
+	if h.sketch != nil {
+		h.sketch.InsertHash(hash)
+	} else if h.hashes = append(h.hashes, hash); len(h.hashes) > 2*h.distinct+32 {
+		h.tidy()
+	}
+}
+
+func (h *hyperLogLog) tidy() {
+	slices.Sort(h.hashes)
+	h.hashes = slices.Compact(h.hashes)
+	if h.distinct = len(h.hashes); 8*h.distinct > 1<<h.precision {
+		h.registers()
+	}
+}
+
+// registers gives up the hashes for a sketch.
+func (h *hyperLogLog) registers() *hyperloglog.Sketch {
+	if h.sketch == nil {
+		h.sketch, _ = hyperloglog.NewSketch(h.precision, false) // the measure's definition has checked the precision
+		for _, hash := range h.hashes {
+			h.sketch.InsertHash(hash)
+		}
+		h.hashes = nil
+	}
+	return h.sketch
+}
+
+func (h *hyperLogLog) Merge(other State) error {
+	o := other.(*hyperLogLog)
+	if o.sketch != nil {
+		return h.registers().Merge(o.sketch)
+	}
+	for _, hash := range o.hashes {
+		h.insert(hash)
+	}
+	return nil
+}
+
+func (h *hyperLogLog) encode(dst []byte) []byte {
+	h.tidy()
+	if dst = appendFlag(dst, h.sketch != nil); h.sketch != nil {
+		dst, _ = h.sketch.AppendBinary(dst) // it fails only for a bad precision
+	}
+	for _, hash := range h.hashes {
+		dst = binary.LittleEndian.AppendUint64(dst, hash)
+	}
+	return dst
+}
+
+func (h *hyperLogLog) MergeEncoded(data []byte) error {
+	r := openEncoded(data)
+	if r.Uvarint() == 0 {
+		for len(r.Rest) > 0 {
+			h.insert(r.Uint64())
+		}
+		return r.Err
+	}
+	var other hyperloglog.Sketch
+	if other.UnmarshalBinary(r.Rest) != nil || h.registers().Merge(&other) != nil {
+		r.Fail()
+	}
+	return r.Err
+}
+
+func (h *hyperLogLog) Finish(function string, _ ...value.Value) (value.Value, error) {
+	if function != "count" {
+		return value.Null, unknownFunction(function)
+	}
+	if h.tidy(); h.sketch != nil {
+		return value.OfInt(int64(h.sketch.Estimate())), nil
+	}
+	return value.OfInt(int64(h.distinct)), nil
+}
