@@ -58,12 +58,23 @@ func (b *binder) aggregateOrWindow(c *invocation, s *signature) *tree.Expr {
 		} else {
 			key = b.expr(node.GetSortBy().Node)
 		}
-		if c.AggDistinct && tree.IndexOf(e.Args, key) < 0 {
-			b.fail(b.at(key), pgerrcode.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+		if c.AggDistinct {
+			key = b.argumentFor(key, e.Args)
 		}
 		e.Order = append(e.Order, b.sortKey(key, node.GetSortBy()))
 	}
 	return b.place(e, c.before, c.Location)
+}
+
+// argumentFor finds the argument that a sort key of a DISTINCT aggregate names, casts that nobody wrote aside.
+func (b *binder) argumentFor(key *tree.Expr, args []*tree.Expr) *tree.Expr {
+	for _, arg := range args {
+		if tree.Equal(key, arg) || arg.Implicit && tree.Equal(key, arg.Args[0]) {
+			return arg
+		}
+	}
+	b.fail(b.at(key), pgerrcode.InvalidColumnReference, "in an aggregate with DISTINCT, ORDER BY expressions must appear in argument list")
+	return nil
 }
 
 func (b *binder) checkAggregateSyntax(c *invocation, s *signature) {

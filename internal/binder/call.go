@@ -36,10 +36,8 @@ func (b *binder) call(n *pg.FuncCall) *tree.Expr {
 	if name == "count" && n.AggDistinct && len(c.args) > 1 {
 		return b.countDistinctRows(c)
 	}
-	if builtin.Routines(name) == nil && len(c.args) == 1 && c.names == nil && n.Over == nil && aggregateSyntax(n) == "" {
-		if t, ok := b.findType(schema, name); ok && canCoerce(c.args[0].Type, t, builtin.Explicit) {
-			return b.cast(c.args[0], t, n.Location)
-		}
+	if t, ok := b.castWrittenAsCall(c, schema); ok {
+		return b.cast(c.args[0], t, n.Location)
 	}
 	s := b.resolve(c)
 	if s.Kind != builtin.Function {
@@ -67,6 +65,21 @@ func (b *binder) call(n *pg.FuncCall) *tree.Expr {
 		b.level.lastSet = e
 	}
 	return e
+}
+
+// castWrittenAsCall recognises date(x) and the like. Where a type has functions of its name, it takes only strings.
+func (b *binder) castWrittenAsCall(c *invocation, schema string) (value.Type, bool) {
+	if len(c.args) != 1 || c.names != nil || c.Over != nil || aggregateSyntax(c.FuncCall) != "" {
+		return value.Type{}, false
+	}
+	arg := c.args[0]
+	t, ok := builtin.Type(c.name)
+	if builtin.Routines(c.name) == nil {
+		t, ok = b.findType(schema, c.name)
+	} else if categoryOf(arg.Type) != stringCategory && (arg.Kind != tree.Const || !arg.Type.Is(value.Unknown)) {
+		ok = false
+	}
+	return t, ok && canCoerce(arg.Type, t, builtin.Explicit)
 }
 
 // aggregateSyntax names the first part of a call that only an aggregate may have.

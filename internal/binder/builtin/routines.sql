@@ -52,11 +52,12 @@ WITH lists (volatility, names) AS (VALUES
     SELECT volatility, name FROM lists, regexp_split_to_table(names, '\s+') name
 ), routines AS (
     SELECT proname AS name, CASE WHEN aggkind = 'o' THEN 's' WHEN aggkind = 'h' THEN 'h' ELSE prokind::text END AS kind,
-        CASE WHEN proname = 'age' AND pronargs = 1 OR proname = 'timezone' AND proargtypes[1] = 'timetz'::regtype THEN 'c'
+        CASE WHEN proname = 'age' AND proargtypes[0] = 'xid'::regtype THEN 'y'
+            WHEN proname = 'age' AND pronargs = 1 OR proname = 'timezone' AND proargtypes[1] = 'timetz'::regtype THEN 'c'
             ELSE coalesce(volatility, provolatile::text) END AS volatility,
         p.oid AS function, prorettype AS result, proargtypes::oid[] AS arguments, coalesce(aggnumdirectargs, 0) AS direct
     FROM pg_proc p LEFT JOIN pg_aggregate ON aggfnoid = p.oid LEFT JOIN allowed ON name = proname
-    WHERE (name IS NOT NULL OR prokind IN ('a', 'w')) AND p.oid < 16384 AND NOT (proname = 'age' AND proargtypes[0] = 'xid'::regtype)
+    WHERE (name IS NOT NULL OR prokind IN ('a', 'w')) AND p.oid < 16384
     UNION ALL
     SELECT oprname, 'o', provolatile::text, p.oid, oprresult, array_remove(ARRAY[oprleft, oprright], 0::oid), 0
     FROM pg_operator o JOIN pg_proc p ON p.oid = oprcode WHERE o.oid < 16384
