@@ -5,15 +5,16 @@ package builder
 import (
 	"cmp"
 	"context"
+	"maps"
 	"runtime"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/cubist-db/cubist/catalog"
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/storage"
 )
@@ -42,6 +43,13 @@ type Builder struct {
 	tasks sync.WaitGroup
 	slots *semaphore.Weighted // one for each build under way
 
+	ledger   ledger
+	watchers sync.Map // by project name
+	// Whether a query has read a cube in this second, and in the one before.
+	queried, serving atomic.Bool
+	litter           atomic.Bool  // there may be files to remove
+	sweeping         sync.RWMutex // held from the listing of live files to the removal of others
+
 	mu      sync.Mutex // guards what follows, and every job
 	jobs    map[int64]*job
 	lastJob int64
@@ -54,6 +62,7 @@ func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, opt
 	options.Jobs = cmp.Or(options.Jobs, max(1, runtime.GOMAXPROCS(0)/4))
 	options.Interval = cmp.Or(options.Interval, 2*time.Second)
 	b := &Builder{catalog: c, store: store, sources: sources, options: options, jobs: map[int64]*job{}}
+	b.ledger.entries = map[string]entry{}
 	b.life, b.end = context.WithCancel(context.Background())
 	b.slots = semaphore.NewWeighted(int64(options.Jobs))
 	for _, record := range c.Current().Jobs {
@@ -66,7 +75,32 @@ func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, opt
 // Run takes up unfinished jobs and keeps cubes current until ctx ends. It returns once all work has stopped.
 func (b *Builder) Run(ctx context.Context) error {
 	b.resumeInterrupted()
-	<-ctx.Done()
+	b.tasks.Go(func() { b.checkFiles(b.life) })
+	ticks := time.NewTicker(min(time.Second, b.options.Interval))
+	defer ticks.Stop()
+	var seen map[string]*catalog.Project
+	for ctx.Err() == nil {
+		version := b.catalog.Current()
+		if seen == nil || !maps.Equal(seen, version.Projects) {
+			seen = version.Projects
+			b.litter.Store(true)
+			b.discardOrphans()
+		}
+		for name := range version.Projects {
+			if w := b.watcherOf(name); !w.running.Swap(true) {
+				b.tasks.Go(func() { w.run(b.life) })
+			}
+		}
+		select {
+		case <-version.Superseded():
+		case <-ticks.C:
+			b.serving.Store(b.queried.Swap(false))
+			if b.litter.Swap(false) && b.sweep(ctx) {
+				b.litter.Store(true)
+			}
+		case <-ctx.Done():
+		}
+	}
 	b.mu.Lock()
 	b.end()
 	b.mu.Unlock()
@@ -74,27 +108,11 @@ func (b *Builder) Run(ctx context.Context) error {
 	return nil
 }
 
-// VerifiedAt says when a segment was last known to equal the source, lookups included.
-func (b *Builder) VerifiedAt(_ *catalog.Cube, segment *catalog.Segment) time.Time {
-	return segment.BuiltAt
+// limitsFor gives the limits of a build that starts now. While queries are coming in, it leaves them a core.
+func (b *Builder) limitsFor(cube *catalog.Cube) storage.Limits {
+	limits := storage.Limits{Memory: cmp.Or(cube.Memory, b.options.Memory), Workers: cmp.Or(cube.Workers, b.options.Workers)}
+	if cube.Workers == 0 && (b.serving.Load() || b.queried.Load()) {
+		limits.Workers = max(1, min(limits.Workers, (runtime.GOMAXPROCS(0)-1)/b.options.Jobs))
+	}
+	return limits
 }
-
-// Verify says which of a cube's segments, and of those of its snapshots, differ from the source as snapshot shows it.
-func (b *Builder) Verify(context.Context, *catalog.Project, *catalog.Cube, pushdown.Snapshot) ([]string, error) {
-	return nil, errNoBuilds
-}
-
-// SourceDown reports whether the last look at a project's source failed to reach it.
-func (b *Builder) SourceDown(string) bool { return false }
-
-// Damaged sets a segment aside, to be built again.
-func (b *Builder) Damaged(_, _ string, _ error) {}
-
-// CheckBounds refuses a project with a max_staleness that its source cannot meet.
-func (b *Builder) CheckBounds(context.Context, *catalog.Project) error { return nil }
-
-var errNoBuilds = sqlerr.Unsupported("cubes cannot be built yet")
-
-func (j *job) work(context.Context) error { return errNoBuilds }
-
-func (b *Builder) notify(catalog.Job) {}

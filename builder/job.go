@@ -28,6 +28,7 @@ type job struct {
 	record  catalog.Job
 	cancel  context.CancelFunc // stops the goroutine; nil before the first
 	changed chan struct{}      // closed at the next change of state
+	told    string             // the last notice
 }
 
 // start, enter, note and save need the builder's lock.
@@ -153,7 +154,7 @@ func (j *job) announce() {
 		event = log.Error().Str("error", record.Error)
 	}
 	event.Int64("job", record.ID).Str("project", record.Project).Str("cube", record.Cube).Msgf("%s %s", record.Kind, record.State)
-	j.builder.notify(cloneJob(record))
+	j.notify()
 }
 
 // save stores the record, and forgets old jobs that have ended.

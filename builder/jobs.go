@@ -23,6 +23,10 @@ type Request struct {
 // Submit starts a job.
 func (b *Builder) Submit(r Request) (catalog.Job, error) {
 	_, cube, err := findCube(b.catalog.Current(), r.Project, r.Cube)
+	// A broken cube's table may be back since the last look.
+	if err != nil && !dropped(err) && b.watcherOf(r.Project).describe(b.life) == nil {
+		_, cube, err = findCube(b.catalog.Current(), r.Project, r.Cube)
+	}
 	if err != nil {
 		return catalog.Job{}, err
 	}
@@ -171,6 +175,23 @@ func (b *Builder) resumeInterrupted() {
 			j.start()
 		}
 	}
+}
+
+// discardOrphans ends the jobs of cubes that have been dropped.
+func (b *Builder) discardOrphans() {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	for _, j := range b.jobs {
+		_, _, err := findCube(b.catalog.Current(), j.record.Project, j.record.Cube)
+		if dropped(err) && (j.record.State.Active() || j.record.State == catalog.JobPaused) {
+			j.note("the cube was dropped")
+			j.enter(catalog.JobDiscarded)
+		}
+	}
+}
+
+func dropped(err error) bool {
+	return err != nil && !sqlerr.Is(err, pgerrcode.ObjectNotInPrerequisiteState)
 }
 
 func cloneJob(record *catalog.Job) catalog.Job {

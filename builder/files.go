@@ -1,0 +1,62 @@
+package builder
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/storage"
+)
+
+// Damaged sets a segment aside, in every cube that has it. It is read from the source until it has been built again.
+func (b *Builder) Damaged(project, segmentID string, cause error) {
+	b.options.Log.Error().Str("project", project).Str("segment", segmentID).Err(cause).Msg("a segment is damaged, and is set aside")
+	err := b.catalog.Update(func(e *catalog.Edit) (err error) {
+		if latest := e.Projects[project]; latest != nil {
+			for _, cube := range latest.Serving() {
+				err = errors.Join(err, e.MarkStale(project, cube, segmentID))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		b.options.Log.Error().Str("segment", segmentID).Err(err).Msg("cannot set a segment aside")
+	}
+}
+
+// checkFiles looks for damage in every segment that is in use.
+func (b *Builder) checkFiles(ctx context.Context) {
+	version := b.catalog.Pin()
+	defer version.Release()
+	for _, project := range version.Projects {
+		for _, cube := range project.Serving() {
+			b.checkCube(ctx, project.Name, cube)
+		}
+	}
+}
+
+func (b *Builder) checkCube(ctx context.Context, project string, cube *catalog.Cube) {
+	for _, segment := range slices.Backward(inUse(cube)) {
+		if damage, found := errors.AsType[*storage.DamageError](b.store.Check(ctx, cube, segment)); found {
+			b.Damaged(project, segment.ID, damage.Cause)
+		}
+	}
+	for _, snapshot := range cube.Snapshots {
+		if snapshot != nil {
+			b.checkCube(ctx, project, snapshot)
+		}
+	}
+}
+
+// sweep removes the files that no version needs, and reports whether a pinned one may be keeping more.
+func (b *Builder) sweep(ctx context.Context) (again bool) {
+	b.sweeping.Lock()
+	defer b.sweeping.Unlock()
+	live, settled := b.catalog.Live()
+	b.ledger.keepOnly(live)
+	if err := b.store.Sweep(ctx, live); err != nil && ctx.Err() == nil {
+		b.options.Log.Warn().Err(err).Msg("cannot remove unused files")
+	}
+	return !settled
+}

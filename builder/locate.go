@@ -1,0 +1,191 @@
+package builder
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+const (
+	// locateShare is the part of one connection's time that locating changes may take. Hints get at most half of it.
+	locateShare = 0.1
+	// maxSaved bounds the time that a quiet spell saves up.
+	maxSaved = 3 * time.Second
+	// rowCost is about how long a source takes to fingerprint a row.
+	rowCost = 200 * time.Nanosecond
+	// recentSegments are the newest so many, which are checked first when their table is written to.
+	recentSegments = 3
+)
+
+// allowance is the time that a watcher may still spend on reading rows. Work starts only while some is left, and may
+// overdraw it.
+type allowance struct {
+	at          time.Time
+	all, hinted time.Duration
+}
+
+func (a *allowance) accrue(now time.Time) {
+	earned := time.Duration(float64(min(now.Sub(a.at), time.Hour)) * locateShare)
+	a.at, a.all, a.hinted = now, min(maxSaved, a.all+earned), min(maxSaved, a.hinted+earned/2)
+}
+
+// locate finds which segments of a model's cubes have changed: first where hints point, then by sweeping the rest.
+func (w *watcher) locate(ctx context.Context, model *catalog.Model, states tableStates) error {
+	b := w.builder
+	// A cube whose job is between two steps is worth a short wait, as the job would otherwise keep its turn to the end.
+	turns := map[string]bool{}
+	for _, cube := range w.cubesOf(b.catalog.Current(), model) {
+		if tend := w.tendOf(cube.Name); !b.doubts(cube, states).isEmpty() && tend.takeTurn(ctx) {
+			defer tend.turn.Release(1)
+			turns[cube.Name] = true
+		}
+	}
+	version := b.catalog.Pin()
+	defer version.Release()
+	cubes := filter(w.cubesOf(version, model), func(cube *catalog.Cube) bool { return turns[cube.Name] })
+	start := time.Now()
+	w.allowance.accrue(start)
+	sweeping := w.allowance.all > 0
+	if len(cubes) == 0 || !sweeping && w.allowance.hinted <= 0 {
+		return nil
+	}
+	defer func() {
+		if w.allowance.all -= time.Since(start); !sweeping {
+			w.allowance.hinted -= time.Since(start)
+		}
+	}()
+	return b.withView(ctx, version.Projects[w.project], model, func(v *view) (err error) {
+		for _, cube := range cubes {
+			err = errors.Join(err, w.locateIn(ctx, v, cube, sweeping))
+		}
+		return err
+	})
+}
+
+func (w *watcher) cubesOf(version *catalog.Version, model *catalog.Model) []*catalog.Cube {
+	if project := version.Projects[w.project]; project != nil {
+		return filter(project.Serving(), func(cube *catalog.Cube) bool { return cube.Model == model && watched(cube) })
+	}
+	return nil
+}
+
+// doubts gives the parts of a cube that no token vouches for.
+func (b *Builder) doubts(cube *catalog.Cube, states tableStates) (s scope) {
+	s.segments = filter(inUse(cube), func(segment *catalog.Segment) bool { return !b.ledger.proves(segment, states.of(cube.Model.Fact)) })
+	for i, join := range cube.Model.Joins {
+		_, segment := snapshotOf(cube, i)
+		if segment != nil && !segment.Stale && !b.ledger.proves(segment, states.of(join.Relation)) {
+			s.lookups = append(s.lookups, i)
+		}
+	}
+	return s
+}
+
+func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, sweeping bool) error {
+	b, tend := w.builder, w.tendOf(cube.Name)
+	stats, err := v.factStats(ctx)
+	if err != nil {
+		return err
+	}
+	c := b.newCommit(v.project, cube)
+	defer c.close()
+	c.limits.Workers = 1
+	doubts := b.doubts(cube, v.states)
+	if seeks(stats, v.model.Changes) {
+		if c.stale, err = tend.changedSince(ctx, v, doubts.segments); err != nil {
+			return err
+		}
+	}
+	s := b.hinted(v, cube, doubts, seeksRanges(stats, v.model))
+	if sweeping {
+		tend.swept, s.lookups = v.at, doubts.lookups
+		s.segments = append(s.segments, w.longestUnverified(doubts.segments, seeksRanges(stats, v.model))...)
+	}
+	if err := c.reconcile(ctx, v, s); err != nil {
+		return errors.Join(err, c.giveUp())
+	}
+	return c.publish()
+}
+
+// hinted narrows doubts to the lookups that were written to and, if a range can be read on its own, to the segments that
+// are recent or whose partitions were written to.
+func (b *Builder) hinted(v *view, cube *catalog.Cube, doubts scope, seekable bool) (s scope) {
+	s.lookups = filter(doubts.lookups, func(join int) bool {
+		_, segment := snapshotOf(cube, join)
+		hint := v.states.of(v.model.Joins[join].Relation).Hint
+		return hint == "" || hint != b.ledger.entry(segment).hint
+	})
+	state := v.states.of(v.model.Fact)
+	recent := cube.Segments[max(0, len(cube.Segments)-recentSegments):]
+	s.segments = filter(doubts.segments, func(segment *catalog.Segment) bool {
+		hint, located := hintFor(segment, state, v.model)
+		known := b.ledger.entry(segment).hint
+		return seekable && (located && known != "" && hint != known || slices.Contains(recent, segment) && (state.Hint == "" || hint != known))
+	})
+	return s
+}
+
+// longestUnverified picks the sweep's next segments: as many as the allowance covers, or all if each would cost a whole scan.
+func (w *watcher) longestUnverified(segments []*catalog.Segment, seekable bool) []*catalog.Segment {
+	if !seekable {
+		return segments
+	}
+	ledger := &w.builder.ledger
+	segments = slices.SortedFunc(slices.Values(segments), func(a, b *catalog.Segment) int {
+		return cmp.Or(ledger.entry(a).at.Compare(ledger.entry(b).at), cmp.Compare(b.Range.From, a.Range.From))
+	})
+	var cost time.Duration
+	for i, segment := range segments {
+		if cost += time.Duration(segment.Provenance.Fingerprint.Rows) * rowCost; cost > w.allowance.all {
+			return segments[:i+1]
+		}
+	}
+	return segments
+}
+
+// watermark is the greatest value of a model's changes column at some moment.
+type watermark struct {
+	model *catalog.Model
+	value value.Value
+	at    time.Time
+}
+
+// changedSince finds, by the index of the changes column, the segments with rows that were written since the last look.
+// One that was verified since then may hold those rows already, and is left to the sweep.
+func (t *tend) changedSince(ctx context.Context, v *view, segments []*catalog.Segment) (changed []*catalog.Segment, err error) {
+	column, last := v.model.Changes, t.watermark
+	segments = filter(segments, func(segment *catalog.Segment) bool { return segment.BuiltAt.Compare(last.at) <= 0 })
+	if last.model == v.model && !last.value.IsNull() && len(segments) > 0 {
+		among := newBuckets(v.model.Partition, rangesOf(segments))
+		later := tree.NewOperator(">", value.Bool, column, tree.NewConst(last.value, column.Type))
+		q := factRows(v.model, tree.NewAnd(later, among.filter), among.expr)
+		q.Distinct = true
+		rows, err := v.query(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range rows {
+			changed = append(changed, segments[row[0].Int()])
+		}
+	}
+	return changed, t.mark(ctx, v)
+}
+
+// mark moves the watermark to the view's moment.
+func (t *tend) mark(ctx context.Context, v *view) error {
+	column := v.model.Changes
+	q := factRows(v.model, tree.NewIs(column, "not null"), column)
+	q.OrderBy = []tree.SortKey{{Expr: column, Descending: true, NullsFirst: true}}
+	q.Limit = tree.NewConst(value.OfInt(1), value.Int8)
+	rows, err := v.query(ctx, q)
+	if t.watermark = (watermark{model: v.model, at: v.at}); len(rows) > 0 {
+		t.watermark.value = rows[0][0]
+	}
+	return err
+}

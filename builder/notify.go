@@ -1,0 +1,142 @@
+package builder
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"mime"
+	"mime/quotedprintable"
+	"net"
+	"net/http"
+	"net/smtp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cubist-db/cubist/catalog"
+)
+
+const (
+	noticeTimeout  = 20 * time.Second
+	noticeAttempts = 3
+)
+
+// notice is the body of a webhook's request. Chat services show its text.
+type notice struct {
+	Text    string           `json:"text"`
+	Event   catalog.JobState `json:"event"`
+	Project string           `json:"project"`
+	Cube    string           `json:"cube"`
+	Job     int64            `json:"job"`
+	Kind    catalog.JobKind  `json:"kind"`
+	Rows    int64            `json:"rows"`
+	Error   string           `json:"error,omitempty"`
+	At      time.Time        `json:"at"`
+}
+
+// notify tells those who asked of a job's end, but not of the same failure twice in a row. It needs the builder's lock.
+func (j *job) notify() {
+	b, record := j.builder, &j.record
+	_, cube, err := findCube(b.catalog.Current(), record.Project, record.Cube)
+	if err != nil || b.life.Err() != nil {
+		return
+	}
+	events := cube.Notify.Events
+	if len(events) == 0 {
+		events = []string{string(catalog.JobFailed)}
+	}
+	n := notice{Event: record.State, Project: record.Project, Cube: record.Cube, Job: record.ID, Kind: record.Kind,
+		Rows: record.Rows, Error: record.Error, At: record.Ended}
+	headline := fmt.Sprintf("Cubist: %s of %s in %s %s", n.Kind, n.Cube, n.Project, n.Event)
+	n.Text = strings.TrimSuffix(fmt.Sprintf("%s (job %d): %s", headline, n.Job, n.Error), ": ")
+	if !slices.Contains(events, string(record.State)) || n.Text == j.told {
+		return
+	}
+	j.told = n.Text
+	for _, to := range cube.Notify.To {
+		send := func(ctx context.Context) error { return sendMail(ctx, b.options.Mail, to, headline, n.Text) }
+		if strings.HasPrefix(to, "http://") || strings.HasPrefix(to, "https://") {
+			send = func(ctx context.Context) error { return post(ctx, to, n) }
+		}
+		b.tasks.Go(func() {
+			if err := b.deliver(send); err != nil {
+				b.options.Log.Warn().Int64("job", n.Job).Err(err).Msg("cannot send a notice")
+				j.logf(b.life, "cannot send a notice: %v", err)
+			}
+		})
+	}
+}
+
+func (b *Builder) deliver(send func(context.Context) error) error {
+	for attempt := 1; ; attempt++ {
+		ctx, cancel := context.WithTimeout(b.life, noticeTimeout)
+		err := send(ctx)
+		cancel()
+		if err == nil || attempt == noticeAttempts {
+			return err
+		}
+		select {
+		case <-time.After(firstRetry << attempt):
+		case <-b.life.Done():
+			return err
+		}
+	}
+}
+
+// post calls a webhook. Its errors name only the host, as the rest of such a URL is often a secret.
+func post(ctx context.Context, address string, n notice) error {
+	body, err := json.Marshal(n)
+	if err != nil {
+		return err
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
+	if err != nil {
+		return errors.New("a webhook's address is not a URL")
+	}
+	request.Header.Set("Content-Type", "application/json")
+	client := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	response, err := client.Do(request)
+	if failure, failed := errors.AsType[*url.Error](err); failed {
+		return fmt.Errorf("webhook at %s: %w", request.URL.Host, failure.Err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("webhook at %s: %s", request.URL.Host, response.Status)
+	}
+	return nil
+}
+
+// sendMail sends plain text, over TLS if the server offers it. A password goes only over TLS or to this machine.
+func sendMail(ctx context.Context, server, to, subject, text string) error {
+	address, err := url.Parse(server)
+	if err != nil || address.Scheme != "smtp" {
+		return errors.New("mail needs a server: start with --smtp smtp://HOST:PORT")
+	}
+	from := cmp.Or(address.Query().Get("from"), "cubist@localhost")
+	var auth smtp.Auth
+	if password, given := address.User.Password(); given {
+		auth = smtp.PlainAuth("", address.User.Username(), password, address.Hostname())
+	}
+	var message bytes.Buffer
+	fmt.Fprintf(&message, "From: %s\r\nTo: %s\r\nSubject: %s\r\nDate: %s\r\n", from, to, mime.QEncoding.Encode("utf-8", subject), time.Now().Format(time.RFC1123Z))
+	message.WriteString("MIME-Version: 1.0\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n")
+	body := quotedprintable.NewWriter(&message)
+	_, _ = body.Write([]byte(text + "\n"))
+	_ = body.Close()
+
+	// SendMail refuses an address with a line break, and takes no context.
+	sent := make(chan error, 1)
+	go func() {
+		sent <- smtp.SendMail(net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "25")), auth, from, []string{to}, message.Bytes())
+	}()
+	select {
+	case err = <-sent:
+		return err
+	case <-ctx.Done():
+		return fmt.Errorf("mail server %s: %w", address.Host, ctx.Err())
+	}
+}
