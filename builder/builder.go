@@ -63,7 +63,7 @@ func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, opt
 	options.Interval = cmp.Or(options.Interval, 2*time.Second)
 	b := &Builder{catalog: c, store: store, sources: sources, options: options, jobs: map[int64]*job{}}
 	b.ledger.entries = map[string]entry{}
-	b.life, b.end = context.WithCancel(context.Background())
+	b.life, b.end = context.WithCancel(pushdown.InBackground(context.Background()))
 	b.slots = semaphore.NewWeighted(int64(options.Jobs))
 	for _, record := range c.Current().Jobs {
 		b.jobs[record.ID] = &job{builder: b, record: cloneJob(record), changed: make(chan struct{})}
