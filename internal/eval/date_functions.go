@@ -11,7 +11,7 @@ import (
 )
 
 var dateFunctions = table{
-	"now transaction_timestamp current_timestamp localtimestamp localtime current_date(...)": buildNow,
+	"now transaction_timestamp current_date()": buildNow,
 
 	"timezone(text, timestamptz)":     binaryPrepared(0, namedZone, func(_ *node, zone *time.Location, at val) (val, error) { return toZone(at, zone) }),
 	"timezone(text, timestamp)":       binaryPrepared(0, namedZone, func(_ *node, zone *time.Location, at val) (val, error) { return fromZone(at, zone) }),
@@ -40,10 +40,7 @@ var dateFunctions = table{
 
 func buildNow(n *node) Func {
 	v, err := n.now(n.Type)
-	if err == nil {
-		v, err = value.Conform(n.Type, v)
-	}
-	if err != nil || len(n.Args) > 0 && n.Type.Mod == 0 {
+	if err != nil {
 		return nil
 	}
 	return constant(v)
