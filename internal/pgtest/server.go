@@ -94,7 +94,8 @@ func (s *Server) Stop() {
 // locate looks on PATH, and then where Debian keeps the server's programs.
 func locate(program string) (string, error) {
 	if initdb, err := exec.LookPath("initdb"); err == nil {
-		return filepath.Join(filepath.Dir(initdb), program), nil
+		initdb, err = filepath.EvalSymlinks(initdb) // not every program beside it need be linked too
+		return filepath.Join(filepath.Dir(initdb), program), err
 	}
 	if found, _ := filepath.Glob("/usr/lib/postgresql/*/bin/" + program); len(found) > 0 {
 		return found[len(found)-1], nil

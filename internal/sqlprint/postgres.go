@@ -69,8 +69,14 @@ func (d *postgres) Expr(p *Printer, e *tree.Expr) {
 		}
 	case tree.Subscript:
 		subscript(p, e)
+	case tree.Row:
+		row(p, e)
 	case tree.Field:
-		p.Print("((", e.Args[0], ").", Identifier(e.Name), ")")
+		if record := e.Args[0]; record.Kind == tree.Row {
+			p.Print(record.Args[e.Index])
+		} else {
+			p.Print("((", record, ").", Identifier(e.Name), ")")
+		}
 	case tree.Aggregate, tree.Windowed:
 		if e.Name == "intersect_count" {
 			intersectCount(p, e)
@@ -123,22 +129,25 @@ func constant(p *Printer, e *tree.Expr) {
 	}
 }
 
-// clockKeywords are functions that exist only as syntax. They take a precision as a bare number.
-var clockKeywords = []string{"current_date", "current_time", "current_timestamp", "localtime", "localtimestamp"}
-
 func call(p *Printer, e *tree.Expr) {
-	if !slices.Contains(clockKeywords, e.Name) {
-		p.Print(function(e.Name), "(")
-		p.arguments(e)
-		p.Print(")")
+	if e.Name == "current_date" { // it exists only as syntax
+		p.Print("CURRENT_DATE")
 		return
 	}
-	p.Print(strings.ToUpper(e.Name))
-	if len(e.Args) > 0 {
-		p.Print("(", int(e.Args[0].Value.Int()), ")")
-	} else if e.Type.Mod > 0 {
-		p.Print("(", int(e.Type.Typmod()), ")")
+	p.Print(function(e.Name), "(")
+	p.arguments(e)
+	p.Print(")")
+}
+
+// row keeps the field names of a whole row, which to_json shows and ROW() would lose.
+func row(p *Printer, e *tree.Expr) {
+	if len(e.Names) == 0 {
+		p.StandardExpr(e)
+		return
 	}
+	p.Print("(SELECT COALESCE(whole.*) FROM (SELECT ")
+	p.List(len(e.Args), ", ", func(i int) { p.Print(e.Args[i], " AS ", Identifier(e.Names[i])) })
+	p.Print(") AS whole)")
 }
 
 func subscript(p *Printer, e *tree.Expr) {

@@ -1,8 +1,6 @@
 package sqlprint
 
 import (
-	"strings"
-
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -54,8 +52,10 @@ func functions(p *Printer, r *tree.Relation) {
 			return
 		}
 		p.Print(call)
-		if strings.Contains(call.Name, "_to_record") && len(r.Calls) == 1 {
-			columnDefinitions(p, r)
+		if len(call.Names) > 0 { // as json_to_record needs
+			p.Print(" AS (")
+			p.List(len(call.Names), ", ", func(j int) { p.Print(Identifier(call.Names[j]), " ", r.Columns[j].Type.SQL()) })
+			p.Print(")")
 		}
 	})
 	p.Print(")")
@@ -63,17 +63,6 @@ func functions(p *Printer, r *tree.Relation) {
 		p.Print(" WITH ORDINALITY")
 	}
 	p.AliasWithColumns(r)
-}
-
-// columnDefinitions tells json_to_record and its like which fields to give.
-func columnDefinitions(p *Printer, r *tree.Relation) {
-	columns := r.Columns
-	if r.Ordinality {
-		columns = columns[:len(columns)-1]
-	}
-	p.Print(" AS (")
-	p.List(len(columns), ", ", func(i int) { p.Print(Identifier(columns[i].Name), " ", columns[i].Type.SQL()) })
-	p.Print(")")
 }
 
 // input gives each column its modifier and collation in a subquery, outside which the collation is an implicit one, as

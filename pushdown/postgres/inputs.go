@@ -3,12 +3,30 @@ package postgres
 import (
 	"encoding/binary"
 	"math"
+	"strings"
 
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/sqlprint"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
 const nullLength = math.MaxUint32
+
+// checkReadable refuses a type that is carried as text and may hold a time zone, unless that text is in the ISO style.
+// The others abbreviate zones, and PostgreSQL reads its own IST for India back as Israel's.
+func checkReadable(t value.Type, settings value.Settings) error {
+	element, isArray := t.Element()
+	if !isArray {
+		element = t
+	}
+	mayHoldZone := element.OID == pgtype.TstzrangeOID || element.OID == pgtype.TstzmultirangeOID || element.Info() == nil && !element.Enum
+	if mayHoldZone && settings.DateStyle != "" && !strings.HasPrefix(settings.DateStyle, "ISO") {
+		return sqlerr.Unsupported("values of type %s cannot be sent to the source unless DateStyle is ISO", t)
+	}
+	return nil
+}
 
 // encodeInput gives the binary form of a parameter: one column of rows as an array, or their number.
 func encodeInput(parameter sqlprint.Parameter, rows value.Table) (data []byte, err error) {

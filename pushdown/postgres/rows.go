@@ -38,6 +38,9 @@ func newRequest(statement *pushdown.Statement) (*request, error) {
 		}
 	}
 	for _, parameter := range parameters {
+		if err := checkReadable(parameter.Type, statement.Settings); err != nil {
+			return nil, err
+		}
 		encoded, err := encodeInput(parameter, statement.Inputs[parameter.Slot])
 		if err != nil {
 			return nil, sqlerr.From(err)
