@@ -1,0 +1,31 @@
+GOLANGCI_LINT := v2.14.0
+# The scale factor of the benchmarks' data, and a pattern for the parts to run.
+SCALE ?= 10
+PARTS ?= .
+
+.PHONY: build test test-superset lint bench
+
+build:
+	go build -o bin/cubist ./cmd/cubist
+
+# One package at a time: most of them keep PostgreSQL and a server busy as well.
+test: build
+	@scripts/require postgresql clients
+	go test -p 1 -timeout 30m ./...
+
+test-superset: build
+	@scripts/require postgresql clients
+	go test -tags superset -timeout 30m -run Superset ./e2e/clients
+
+lint:
+	@scripts/require mypy
+	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted; exit 1; }
+	go vet ./...
+	@golangci-lint version --short 2>/dev/null | grep -qx '$(GOLANGCI_LINT:v%=%)' || [ -x bin/$(GOLANGCI_LINT)/golangci-lint ] || \
+		GOBIN='$(CURDIR)/bin/$(GOLANGCI_LINT)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
+	PATH='$(CURDIR)/bin/$(GOLANGCI_LINT)':"$$PATH" golangci-lint run --allow-serial-runners ./...
+	PATH=/usr/bin:"$$PATH" mypy --strict --cache-dir=/dev/null e2e/clients
+
+bench: build
+	@scripts/require postgresql
+	go test ./e2e/bench -run '^$$' -bench '$(PARTS)' -benchtime 1x -timeout 2h -scale $(SCALE)
