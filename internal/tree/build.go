@@ -113,3 +113,17 @@ func NewSelect(from *Relation, exprs ...*Expr) *Query {
 	}
 	return q
 }
+
+// NewCoalesce makes coalesce(e, otherwise).
+func NewCoalesce(e, otherwise *Expr) *Expr {
+	return &Expr{Kind: Choice, Type: e.Type, Name: "coalesce", Args: []*Expr{e, otherwise}}
+}
+
+// NewBigint makes a bigint constant.
+func NewBigint(n int64) *Expr { return NewConst(value.OfInt(n), value.Int8) }
+
+// WithArgs returns a copy of e with other arguments.
+func (e Expr) WithArgs(args ...*Expr) *Expr {
+	e.Args = args
+	return &e
+}

@@ -12,7 +12,13 @@ func Equal(a, b *Expr) bool {
 	if a == b {
 		return true
 	}
-	if a == nil || b == nil || a.Kind != b.Kind {
+	return a != nil && b != nil && SameNode(a, b) && a.Query == b.Query && slices.EqualFunc(a.Args, b.Args, Equal) &&
+		Equal(a.Filter, b.Filter) && equalOrder(a.Order, b.Order) && equalWindow(a.Over, b.Over)
+}
+
+// SameNode reports whether a and b are equal but for their parts.
+func SameNode(a, b *Expr) bool {
+	if a.Kind != b.Kind {
 		return false
 	}
 	switch a.Kind {
@@ -26,9 +32,7 @@ func Equal(a, b *Expr) bool {
 		}
 	}
 	return a.Name == b.Name && a.Type.Is(b.Type) && a.Index == b.Index && a.Collation == b.Collation &&
-		a.Distinct == b.Distinct && a.WithinGroup == b.WithinGroup && a.Variadic == b.Variadic && a.Query == b.Query &&
-		slices.EqualFunc(a.Args, b.Args, Equal) && Equal(a.Filter, b.Filter) && equalOrder(a.Order, b.Order) &&
-		equalWindow(a.Over, b.Over) && slices.Equal(a.Names, b.Names)
+		a.Distinct == b.Distinct && a.WithinGroup == b.WithinGroup && a.Variadic == b.Variadic && slices.Equal(a.Names, b.Names)
 }
 
 // IndexOf finds e in list by Equal, or gives -1.

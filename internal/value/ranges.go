@@ -1,5 +1,7 @@
 package value
 
+import "slices"
+
 // Set is a set of values of one type that has an order, as the ranges that it holds.
 type Set struct {
 	Ranges []Range // ascending, disjoint and not empty
@@ -10,4 +12,124 @@ type Set struct {
 type Range struct {
 	Low, High         Value
 	LowOpen, HighOpen bool // whether the bound itself is left out
+}
+
+// Everything is the set of all values but NULL.
+var Everything = Set{Ranges: []Range{{}}}
+
+// SetOf is the set of the given ranges of type t, in any order.
+func SetOf(t Type, ranges ...Range) Set {
+	kept := make([]Range, 0, len(ranges))
+	for _, r := range ranges {
+		if !r.empty(t) {
+			kept = append(kept, r)
+		}
+	}
+	slices.SortFunc(kept, func(a, b Range) int { return compareLows(t, a, b) })
+	merged := kept[:0]
+	for _, r := range kept {
+		last := len(merged) - 1
+		switch {
+		case last < 0 || merged[last].endsBefore(t, r):
+			merged = append(merged, r)
+		case compareHighs(t, merged[last], r) < 0:
+			merged[last].High, merged[last].HighOpen = r.High, r.HighOpen
+		}
+	}
+	return Set{Ranges: merged}
+}
+
+// IsEmpty reports whether s has no member.
+func (s Set) IsEmpty() bool { return len(s.Ranges) == 0 && !s.Null }
+
+// Complement is everything that is not in s.
+func (s Set) Complement(t Type) Set {
+	gaps := make([]Range, 0, len(s.Ranges)+1)
+	gap, open := Range{}, true
+	for _, r := range s.Ranges {
+		if !r.Low.IsNull() {
+			gap.High, gap.HighOpen = r.Low, !r.LowOpen
+			gaps = append(gaps, gap)
+		}
+		gap, open = Range{Low: r.High, LowOpen: !r.HighOpen}, !r.High.IsNull()
+	}
+	if open {
+		gaps = append(gaps, gap)
+	}
+	out := SetOf(t, gaps...)
+	out.Null = !s.Null
+	return out
+}
+
+// Union is everything that is in any of the sets.
+func Union(t Type, sets ...Set) Set {
+	var ranges []Range
+	null := false
+	for _, s := range sets {
+		ranges, null = append(ranges, s.Ranges...), null || s.Null
+	}
+	out := SetOf(t, ranges...)
+	out.Null = null
+	return out
+}
+
+// Intersect is everything that is in both sets.
+func (s Set) Intersect(t Type, other Set) Set {
+	out := Set{Null: s.Null && other.Null}
+	for a, b := s.Ranges, other.Ranges; len(a) > 0 && len(b) > 0; {
+		both := a[0]
+		if compareLows(t, both, b[0]) < 0 {
+			both.Low, both.LowOpen = b[0].Low, b[0].LowOpen
+		}
+		if compareHighs(t, both, b[0]) > 0 {
+			both.High, both.HighOpen = b[0].High, b[0].HighOpen
+			b = b[1:]
+		} else {
+			a = a[1:]
+		}
+		if !both.empty(t) {
+			out.Ranges = append(out.Ranges, both)
+		}
+	}
+	return out
+}
+
+// Within reports whether every member of s is in other.
+func (s Set) Within(t Type, other Set) bool { return s.Intersect(t, other.Complement(t)).IsEmpty() }
+
+func (r Range) empty(t Type) bool {
+	if r.Low.IsNull() || r.High.IsNull() {
+		return false
+	}
+	order := Compare(t, r.Low, r.High)
+	neighbours := r.Low.Kind() == KindInt && r.Low.Int()+1 == r.High.Int()
+	return order > 0 || order == 0 && (r.LowOpen || r.HighOpen) || neighbours && r.LowOpen && r.HighOpen
+}
+
+// endsBefore reports whether something lies between r and next, which starts no earlier.
+func (r Range) endsBefore(t Type, next Range) bool {
+	if r.High.IsNull() || next.Low.IsNull() {
+		return false
+	}
+	return !Range{Low: r.High, LowOpen: !r.HighOpen, High: next.Low, HighOpen: !next.LowOpen}.empty(t)
+}
+
+func compareLows(t Type, a, b Range) int {
+	return compareBounds(t, a.Low, b.Low, a.LowOpen, b.LowOpen, -1)
+}
+
+func compareHighs(t Type, a, b Range) int {
+	return compareBounds(t, a.High, b.High, a.HighOpen, b.HighOpen, 1)
+}
+
+// compareBounds orders two bounds of one side; outward is -1 for low bounds and 1 for high ones.
+func compareBounds(t Type, a, b Value, aOpen, bOpen bool, outward int) int {
+	further := func(a, b bool) int { return outward * int(OfBool(a).Int()-OfBool(b).Int()) }
+	if a.IsNull() || b.IsNull() {
+		return further(a.IsNull(), b.IsNull())
+	}
+	if order := Compare(t, a, b); order != 0 {
+		return order
+	}
+	return further(!aOpen, !bOpen)
 }
