@@ -10,9 +10,12 @@ import (
 
 // The recipes of aggregates whose state is more than one number.
 
+// DefaultPrecision is that of approx_count_distinct. A query that asks for it takes whichever precision is stored.
+const DefaultPrecision = 14
+
 const (
-	defaultPrecision, minPrecision, maxPrecision = 14, 4, 18
-	maxTopN                                      = 10_000
+	minPrecision, maxPrecision = 4, 18
+	maxTopN                    = 10_000
 )
 
 func mergeStates(function string, result value.Type, args ...*tree.Expr) *tree.Expr {
@@ -59,7 +62,7 @@ func setOf(kind MeasureKind, arg, filter *tree.Expr, schema *tree.Schema) (Measu
 
 func hyperLogLogRecipe(aggregate *tree.Expr, schema *tree.Schema) (Recipe, error) {
 	m, err := setOf(HyperLogLog, aggregate.Args[0], aggregate.Filter, schema)
-	m.Size = defaultPrecision
+	m.Size = DefaultPrecision
 	if err == nil && len(aggregate.Args) > 1 {
 		m.Size, err = sizeOf(aggregate.Args[1], "the precision of approx_count_distinct", minPrecision, maxPrecision)
 	}

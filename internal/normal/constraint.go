@@ -127,11 +127,16 @@ func compare(e *tree.Expr, constant value.Value, constantType value.Type, truth 
 
 // withoutRelabel strips the casts that keep every value and its order.
 func withoutRelabel(e *tree.Expr) *tree.Expr {
-	for e.Kind == tree.Cast && e.Type.Mod == 0 {
-		from := e.Args[0].Type
-		if !Widens(from, e.Type) && (!from.Is(value.Date) || !e.Type.Is(value.Timestamp)) {
-			break
-		}
+	e = WithoutWidening(e)
+	if e.Kind == tree.Cast && e.Type.Is(value.Timestamp) && e.Args[0].Type.Is(value.Date) {
+		return e.Args[0]
+	}
+	return e
+}
+
+// WithoutWidening strips the casts that keep every value as it is.
+func WithoutWidening(e *tree.Expr) *tree.Expr {
+	for e.Kind == tree.Cast && e.Type.Mod == 0 && Widens(e.Args[0].Type, e.Type) {
 		e = e.Args[0]
 	}
 	return e

@@ -1,0 +1,285 @@
+package realization
+
+import (
+	"slices"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/normal"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+// output is how one of the block's aggregates is computed from the roll-up's columns: by a recipe from each row's share
+// of its measures, or else as the aggregate itself.
+type output struct {
+	recipe catalog.Recipe
+	shares []*tree.Expr
+	native *tree.Expr
+}
+
+// exactForms may stand in for an approximation.
+var exactForms = map[string]func(*tree.Expr) *tree.Expr{
+	"approx_count_distinct": func(e *tree.Expr) *tree.Expr {
+		exact := e.WithArgs(e.Args[0])
+		exact.Name, exact.Distinct = "count", true
+		return exact
+	},
+	"percentile_approx": func(e *tree.Expr) *tree.Expr {
+		exact := e.WithArgs(e.Args[1])
+		exact.Name, exact.WithinGroup, exact.Order = "percentile_cont", true, []tree.SortKey{{Expr: e.Args[0]}}
+		return exact
+	},
+}
+
+// ignoresRepeats lists the aggregates that give the same for a cell as for all of its rows.
+var ignoresRepeats = []string{"min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or"}
+
+func (m *matcher) matchAggregates() []output {
+	var outputs []output
+	for _, target := range m.Block.Targets[len(m.Block.GroupBy):] {
+		wanted := target.Expr
+		out, ok := m.matchAggregate(wanted)
+		if exact := exactForms[wanted.Name]; !ok && exact != nil {
+			out, ok = m.matchAggregate(exact(wanted))
+		}
+		if !ok {
+			m.lacksMeasure(wanted)
+		}
+		outputs = append(outputs, out)
+	}
+	return outputs
+}
+
+func (m *matcher) matchAggregate(wanted *tree.Expr) (output, bool) {
+	if recipe, err := catalog.RecipeOf(wanted, m.Env.Schema); err == nil && recipe.Finish != nil {
+		shares := make([]*tree.Expr, len(recipe.Measures))
+		for i, measure := range recipe.Measures {
+			shares[i] = m.share(measure)
+		}
+		if !slices.Contains(shares, nil) {
+			for i := range shares {
+				shares[i] = m.onRollup(shares[i])
+			}
+			return output{recipe: recipe, shares: shares}, true
+		}
+	}
+	if !wanted.Distinct && !slices.Contains(ignoresRepeats, wanted.Name) {
+		return output{}, false
+	}
+	expressed, missing := m.express(wanted)
+	if missing != nil {
+		return output{}, false
+	}
+	return output{native: m.onRollup(expressed)}, true
+}
+
+func (m *matcher) lacksMeasure(wanted *tree.Expr) {
+	if _, err := catalog.RecipeOf(wanted, m.Env.Schema); err != nil {
+		m.refuse(Unsupported, "", "%v", err)
+		return
+	}
+	text, fix := m.queryText(wanted), ""
+	if m.onModelAlone(wanted) {
+		fix = addLine("measures", text)
+	}
+	m.refuse(MissingMeasure, fix, "%s does not follow from the measures", text)
+}
+
+// share is the value of a measure over the rows of one cell, in terms of attributes and stored measures, or nil.
+func (m *matcher) share(wanted catalog.Measure) *tree.Expr {
+	if stored := m.stored(wanted); stored != nil {
+		return stored
+	}
+	if len(wanted.Args) == 0 {
+		return nil
+	}
+	for _, rule := range []func(catalog.Measure) *tree.Expr{m.shareOfCount, m.shareOfCase, m.shareOfAttributes, m.shareOfLinear} {
+		if share := rule(wanted); share != nil {
+			return share
+		}
+	}
+	return nil
+}
+
+// stored refers to the cube's own measure, if it has one that serves.
+func (m *matcher) stored(wanted catalog.Measure) *tree.Expr {
+	// A row that an outer join adds has no cell, and so must count for nothing.
+	if m.nullable && len(wanted.Args) > 0 && !normal.Nulled(m.ofModel).Null(wanted.Args[0]) {
+		return nil
+	}
+	i := slices.IndexFunc(m.cube.Measures, func(has catalog.Measure) bool {
+		return has.Kind == wanted.Kind && slices.EqualFunc(wanted.Args, has.Args, m.same) &&
+			(wanted.Kind == catalog.HyperLogLog && wanted.Size == catalog.DefaultPrecision || has.Size >= wanted.Size)
+	})
+	if i < 0 {
+		return nil
+	}
+	reference := tree.NewColumn(measureRel, i, m.cube.Measures[i].Type())
+	m.asked[reference] = wanted
+	if m.nullable && len(wanted.Args) == 0 {
+		return tree.NewCoalesce(reference, tree.NewBigint(1))
+	}
+	return reference
+}
+
+func (m *matcher) rows() *tree.Expr { return m.stored(catalog.Measure{Kind: catalog.Count}) }
+
+// shareOfCount counts an expression by what alone can make it NULL.
+func (m *matcher) shareOfCount(wanted catalog.Measure) *tree.Expr {
+	arg := wanted.Args[0]
+	switch {
+	case wanted.Kind != catalog.Count:
+		return nil
+	case m.neverNull(arg):
+		return m.rows()
+	case !m.total(arg):
+		return nil
+	}
+	nullable := slices.DeleteFunc(slices.Clone(arg.Args), m.neverNull)
+	if len(nullable) != 1 {
+		return nil
+	}
+	return m.share(wanted.Of(nullable[0]))
+}
+
+// shareOfCase chooses by attributes among the shares of a CASE's branches.
+func (m *matcher) shareOfCase(wanted catalog.Measure) *tree.Expr {
+	arg := wanted.Args[0]
+	if arg.Kind != tree.Case {
+		return nil
+	}
+	args, values := slices.Clone(arg.Args), 0
+	if len(args) == 3 && isNull(args[2]) {
+		// The terms of a FILTER that are not on attributes may be those of a stored measure.
+		var onCells, onRows []*tree.Expr
+		for _, term := range tree.Conjuncts(args[0]) {
+			if _, missing := m.express(term); missing == nil {
+				onCells = append(onCells, term)
+			} else {
+				onRows = append(onRows, term)
+			}
+		}
+		if onCells != nil && onRows != nil {
+			args[0], args[1] = tree.NewAnd(onCells...), tree.NewIf(tree.NewAnd(onRows...), args[1], nil)
+		}
+	}
+	for i, part := range args {
+		var missing *tree.Expr
+		switch isCondition := i%2 == 0 && i < len(args)-1; {
+		case isCondition:
+			args[i], missing = m.express(part)
+		case isNull(part):
+			args[i] = tree.NewConst(value.Null, wanted.Type())
+		default:
+			args[i] = m.share(wanted.Of(part))
+			values++
+		}
+		if missing != nil || args[i] == nil {
+			return nil
+		}
+	}
+	if values != 1 && wanted.Type().Is(value.State) {
+		return nil // states of different measures do not merge
+	}
+	return &tree.Expr{Kind: tree.Case, Type: wanted.Type(), Args: args}
+}
+
+func isNull(e *tree.Expr) bool { return e.Kind == tree.Const && e.Value.IsNull() }
+
+// shareOfAttributes uses that an expression of attributes is the same for all the rows of a cell.
+func (m *matcher) shareOfAttributes(wanted catalog.Measure) *tree.Expr {
+	arg, missing := m.express(wanted.Args[0])
+	switch t := wanted.Type(); {
+	case missing != nil:
+		return nil
+	case wanted.Kind == catalog.Count:
+		return tree.NewIf(hasValue(arg), m.rows(), nil)
+	case wanted.Kind == catalog.Min || wanted.Kind == catalog.Max:
+		return arg
+	case wanted.Kind == catalog.Sum && !t.Is(value.Interval):
+		return tree.NewOperator("*", t, m.folded(tree.NewCast(arg, t)), tree.NewCast(m.rows(), t))
+	}
+	return nil
+}
+
+// hasValue is what count tests. For a row, that is not IS NOT NULL, which looks at its fields.
+func hasValue(e *tree.Expr) *tree.Expr {
+	if e.Type.HasKey() {
+		return tree.NewIs(e, "not null")
+	}
+	nonNulls := tree.NewCall("num_nonnulls", value.Int4, e)
+	nonNulls.Strict = false
+	return tree.NewOperator("=", value.Bool, nonNulls, tree.NewConst(value.OfInt(1), value.Int4))
+}
+
+func (m *matcher) folded(e *tree.Expr) *tree.Expr {
+	if e.Kind == tree.Cast && e.Args[0].Kind == tree.Const {
+		return normal.Expr(e, m.Env)
+	}
+	return e
+}
+
+// shareOfLinear takes a sum apart where the parts give exactly the same digits, scale and errors.
+func (m *matcher) shareOfLinear(wanted catalog.Measure) *tree.Expr {
+	arg := wanted.Args[0]
+	if wanted.Kind != catalog.Sum {
+		return nil
+	}
+	if arg.Kind == tree.Cast && arg.Type.Is(value.Float8) && (arg.Args[0].Type.Is(value.Int2) || arg.Args[0].Type.Is(value.Int4)) {
+		if sum := m.share(wanted.Of(arg.Args[0])); sum != nil {
+			return tree.NewCast(sum, value.Float8)
+		}
+	}
+	if arg.Kind != tree.Operator || !arg.Type.IsExact() || !cannotOverflow(arg) {
+		return nil
+	}
+	parts := make([]*tree.Expr, len(arg.Args))
+	switch {
+	case arg.Name == "-" && len(parts) == 1:
+		parts[0] = m.share(wanted.Of(arg.Args[0]))
+	case arg.Name == "*":
+		parts[0], parts[1] = m.factor(arg.Args[0]), m.share(wanted.Of(arg.Args[1]))
+		if slices.Contains(parts, nil) {
+			parts[0], parts[1] = m.factor(arg.Args[1]), m.share(wanted.Of(arg.Args[0]))
+		}
+	case len(parts) == 2 && (arg.Name == "+" || arg.Name == "-"):
+		parts[0], parts[1] = m.shareOfTerm(wanted, arg.Args[0], arg.Args[1]), m.shareOfTerm(wanted, arg.Args[1], arg.Args[0])
+	}
+	if slices.Contains(parts, nil) {
+		return nil
+	}
+	return tree.NewOperator(arg.Name, value.Numeric, parts...)
+}
+
+// shareOfTerm sums one term of an addition over the rows in which the other has a value.
+func (m *matcher) shareOfTerm(sum catalog.Measure, term, other *tree.Expr) *tree.Expr {
+	// Where the other is NULL for a whole cell, so is its own share, and with it the sum.
+	if _, missing := m.express(other); missing == nil || m.neverNull(other) {
+		return m.share(sum.Of(term))
+	}
+	factor, count := m.factor(term), m.share(catalog.Measure{Kind: catalog.Count, Args: sum.Args}.Of(other))
+	if factor == nil || count == nil {
+		return nil
+	}
+	return tree.NewOperator("*", value.Numeric, factor, tree.NewCast(count, value.Numeric))
+}
+
+// factor gives a finite expression of attributes as a numeric, or nil. An infinite one would not distribute over a sum.
+func (m *matcher) factor(e *tree.Expr) *tree.Expr {
+	expressed, missing := m.express(e)
+	if missing != nil || !finite(e) {
+		return nil
+	}
+	return m.folded(tree.NewCast(expressed, value.Numeric))
+}
+
+func finite(e *tree.Expr) bool {
+	e = normal.WithoutWidening(e)
+	if e.Kind == tree.Const {
+		_, _, small := e.Value.Decimal()
+		return small || e.Type.IsInteger()
+	}
+	arithmetic := e.Kind == tree.Operator && slices.Contains([]string{"+", "-", "*", "/"}, e.Name)
+	return e.Type.IsInteger() || e.Type.Is(value.Numeric) && e.Type.Mod != 0 ||
+		arithmetic && !slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return !finite(arg) })
+}

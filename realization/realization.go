@@ -1,0 +1,221 @@
+// Package realization owns matching: a pure function from an aggregate block and a project to the cheapest way to answer
+// the block from one cube, or to the reasons why there is none. It works by allow-list: what it does not positively
+// understand is a miss.
+package realization
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/normal"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/storage"
+)
+
+// Request is an aggregate block to be matched.
+type Request struct {
+	// Block is normalised, has only FROM, WHERE and a plain GROUP BY, and selects its keys and then bare aggregates.
+	Block *tree.Query
+	// Top, if not 0, says that only this many rows are wanted: those with the greatest value of the one aggregate.
+	Top int64
+
+	Project *catalog.Project
+	Env     *eval.Env
+	// Distrusted segments, by ID, are treated as unbuilt.
+	Distrusted map[string]bool
+	// Late keeps from the store every expression that could fail, so that only surviving cells can raise an error.
+	Late bool
+
+	// InputID and Slot are for the relation that stands for the roll-up.
+	InputID tree.RelID
+	Slot    int
+}
+
+// Realization is a way to answer a block from one cube.
+type Realization struct {
+	// Query gives the block's rows. In place of the model's tables it reads Input: the rows of Rollup and of Live.
+	Query  *tree.Query
+	Input  *tree.Relation
+	Rollup storage.Rollup
+	// Top, if not 0, says that the roll-up's last column is a TopN state, which stands for the first Top of its keys and
+	// sums: the last two columns of Input.
+	Top int64
+
+	// Live is what the source must add, or nil: the Gaps, and the ragged Edges of a time filter. Where the roll-up has
+	// a state, it has an array of the values.
+	Live  *tree.Query
+	Gaps  []catalog.Range
+	Edges bool
+
+	// Owner is the declared cube: that of the roll-up, unless that reads a lookup's snapshot.
+	Owner *catalog.Cube
+	// Segments must all be current for the answer to be. They include empty ones and those of snapshots.
+	Segments []*catalog.Segment
+	// Remarks say why the source is still needed, if it is.
+	Remarks []Reason
+
+	cost float64
+}
+
+// What is read from the source outweighs any number of cells.
+const (
+	costOfEdges = 1e10
+	costOfGaps  = 1e11
+	costOfTable = 1e12
+)
+
+// Choose finds the cheapest realization. If there is none it gives the reasons, those of the nearest cube first.
+func Choose(request *Request) (*Realization, []Reason) {
+	star, refusal := groupOfBlock(request.Block)
+	if refusal != nil {
+		return nil, []Reason{*refusal}
+	}
+	var best *Realization
+	var misses [][]Reason
+	for _, c := range candidates(request.Project, request.Block.From.Leaves()) {
+		found, reasons := c.match(request, star)
+		switch {
+		case found != nil && (best == nil || found.cost < best.cost):
+			best = found
+		case found == nil && c.cube == c.owner:
+			misses = append(misses, reasons)
+		}
+	}
+	if best != nil {
+		return best, nil
+	}
+	if len(misses) == 0 {
+		return nil, []Reason{noModel(request.Block)}
+	}
+	slices.SortStableFunc(misses, func(a, b []Reason) int { return cmp.Compare(distance(a), distance(b)) })
+	return nil, slices.Concat(misses[:min(len(misses), nearestCubes)]...)
+}
+
+// Covers reports whether any cube, or the snapshot of a lookup, holds rows of one of the tables.
+func Covers(project *catalog.Project, relations []*tree.Relation) bool {
+	return len(candidates(project, relations)) > 0
+}
+
+// candidate is a cube, or one of its owner's snapshots.
+type candidate struct{ cube, owner *catalog.Cube }
+
+func candidates(project *catalog.Project, relations []*tree.Relation) []candidate {
+	reads := func(fact *tree.Relation) bool {
+		return slices.ContainsFunc(relations, func(r *tree.Relation) bool { return scans(r, fact.Table) })
+	}
+	var found []candidate
+	for _, cube := range project.Serving() {
+		if reads(cube.Model.Fact) {
+			found = append(found, candidate{cube, cube})
+		}
+		// Those who choose when a cube is built do not expect its lookups to stand still with it.
+		if cube.Manual || cube.Disabled {
+			continue
+		}
+		for _, snapshot := range cube.Snapshots {
+			if snapshot != nil && reads(snapshot.Model.Fact) {
+				found = append(found, candidate{snapshot, cube})
+			}
+		}
+	}
+	return found
+}
+
+func (c candidate) match(request *Request, star group) (*Realization, []Reason) {
+	m := newMatcher(request, c, true)
+	found := m.match(star)
+	if found != nil && found.Live != nil && m.trusted {
+		// What a build found out about NULLs says nothing of the rows that it has not seen.
+		m = newMatcher(request, c, false)
+		found = m.match(star)
+	}
+	if found == nil && request.Top > 0 {
+		found = newMatcher(request, c, true).matchTop(star)
+	}
+	return found, m.reasons
+}
+
+// matcher holds what is known while one block is matched to one cube.
+type matcher struct {
+	*Request
+	candidate
+	model    *catalog.Model
+	segments []*catalog.Segment // those that may be read
+	reasons  []Reason
+
+	// From the joins.
+	names    normal.Renaming
+	fact     *tree.Relation
+	uses     []use
+	needs    []catalog.JoinProof // what a segment must have proved, by join
+	outside  group               // what is left of the FROM clause
+	nullable bool                // the model's tables are on the nullable side of an outer join
+
+	// From the filter.
+	own, edges  []*tree.Expr // the conjuncts on the model's tables alone, and the ragged edges of those
+	constraints []normal.Constraint
+	filters     []*storage.Filter
+	impossible  bool
+	residual    []*tree.Expr
+
+	// origins has the query's own expression for each one that was put in terms of attributes, and asked the query's own
+	// measure for each reference to a stored one. They are what the source is asked for.
+	origins map[*tree.Expr]*tree.Expr
+	asked   map[*tree.Expr]catalog.Measure
+	// mayTrust lets the match rest on the builds' finding no NULL in a column, and trusted says that it does.
+	mayTrust, trusted bool
+
+	keys       []key
+	aggregates []aggregate
+}
+
+func newMatcher(request *Request, c candidate, mayTrust bool) *matcher {
+	m := &matcher{
+		Request: request, candidate: c, model: c.cube.Model, mayTrust: mayTrust,
+		names: normal.Renaming{}, origins: map[*tree.Expr]*tree.Expr{}, asked: map[*tree.Expr]catalog.Measure{},
+	}
+	for _, segment := range c.cube.Segments {
+		if m.usable(segment) {
+			m.segments = append(m.segments, segment)
+		}
+	}
+	return m
+}
+
+func (m *matcher) usable(segment *catalog.Segment) bool {
+	return !segment.Stale && !m.Distrusted[segment.ID]
+}
+
+// match runs the stages in order. Those after the joins go on past a fault, so that a miss names all that is missing.
+func (m *matcher) match(star group) *Realization {
+	if !m.matchSource(star) {
+		return nil
+	}
+	keys := m.matchKeys(m.Block.GroupBy)
+	own := len(m.keys)
+	outputs := m.matchAggregates()
+	outside := m.matchOutside()
+	if len(m.reasons) > 0 {
+		return nil
+	}
+	found := m.cover()
+	if found != nil {
+		m.assemble(found, keys, outputs, outside, len(m.keys) == own)
+	}
+	return found
+}
+
+// matchSource matches FROM and WHERE, and reports whether the joins did.
+func (m *matcher) matchSource(star group) bool {
+	if m.cube.Disabled {
+		m.refuse(Disabled, "cubist enable "+m.cube.Name, "it is disabled")
+		return false
+	}
+	conjuncts, ok := m.matchJoins(star)
+	if ok {
+		m.matchFilter(conjuncts)
+	}
+	return ok
+}
