@@ -157,14 +157,7 @@ func (m *matcher) notBuilt(gaps []catalog.Range) Reason {
 func FormatRanges(model *catalog.Model, ranges []catalog.Range) string {
 	texts := make([]string, len(ranges))
 	for i, r := range ranges {
-		from, to := "the start", "the end"
-		if r.From != catalog.NoStart {
-			from = model.Partition.FormatPoint(r.From)
-		}
-		if r.To != catalog.NoEnd {
-			to = model.Partition.FormatPoint(r.To)
-		}
-		texts[i] = from + " to " + to
+		texts[i] = model.Partition.FormatRange(r)
 	}
 	return strings.Join(texts, ", ")
 }

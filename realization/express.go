@@ -113,7 +113,7 @@ func (m *matcher) snapshotOf(i int) *catalog.Segment {
 		return nil
 	}
 	snapshot := m.cube.Snapshots[j]
-	holds := slices.ContainsFunc(snapshot.Attributes, func(a catalog.Attribute) bool { return tree.Equal(a.Expr, column) })
+	holds := slices.ContainsFunc(snapshot.Attributes, func(a catalog.Attribute) bool { return a.Expr.Index == column.Index })
 	if !holds || len(snapshot.Segments) != 1 || !m.usable(snapshot.Segments[0]) {
 		return nil
 	}

@@ -75,7 +75,9 @@ func grainOf(e *tree.Expr) (grain, bool) {
 }
 
 // isZoneName leaves out the spellings that a function may read as an abbreviation, where a setting does not.
-func isZoneName(zone string) bool { return strings.Contains(zone, "/") || strings.EqualFold(zone, "UTC") }
+func isZoneName(zone string) bool {
+	return strings.Contains(zone, "/") || strings.EqualFold(zone, "UTC")
+}
 
 // Patterns of to_char that show no more than the month, or than the day.
 var (

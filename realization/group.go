@@ -50,7 +50,7 @@ func groupOf(from *tree.Relation, where *tree.Expr) group {
 	g.add(from)
 	// An outer join is an inner one if the filter drops every row that it would add.
 	for i := len(g.outer) - 1; i >= 0; i-- {
-		if join := g.outer[i]; slices.ContainsFunc(g.where, nulled(join.relation.Leaves()...).Fails) {
+		if join := g.outer[i]; slices.ContainsFunc(g.where, normal.NulledBy(join.relation.Leaves()...).Fails) {
 			later := slices.Clone(g.outer[i+1:])
 			g.outer = g.outer[:i]
 			g.where = append(g.where, join.on...)
@@ -94,13 +94,6 @@ func (g group) from() *tree.Relation {
 		from = &tree.Relation{Kind: tree.LeftJoin, Left: from, Right: join.relation, On: on}
 	}
 	return from
-}
-
-// nulled takes the columns of some relations to be NULL, as an outer join makes them.
-func nulled(relations ...*tree.Relation) normal.Nulled {
-	return func(column *tree.Expr) bool {
-		return slices.ContainsFunc(relations, func(r *tree.Relation) bool { return r.ID == column.Rel })
-	}
 }
 
 // scans reports whether r is all of table.

@@ -138,7 +138,7 @@ func (m *matcher) prove(j int, conjuncts []*tree.Expr) {
 
 // dropsUnmatched reports whether the rest of the query would drop the rows without a partner anyway.
 func (m *matcher) dropsUnmatched(u *use, conjuncts []*tree.Expr) bool {
-	fails := nulled(u.relation).Fails
+	fails := normal.NulledBy(u.relation).Fails
 	return slices.ContainsFunc(conjuncts, fails) || slices.ContainsFunc(m.uses, func(other use) bool {
 		return other.join > u.join && !other.left && slices.ContainsFunc(other.on, fails)
 	})

@@ -87,15 +87,18 @@ func Choose(request *Request) (*Realization, []Reason) {
 		return best, nil
 	}
 	if len(misses) == 0 {
-		return nil, []Reason{noModel(request.Block)}
+		return nil, []Reason{NoModelFor(request.Block.From.Leaves())}
 	}
 	slices.SortStableFunc(misses, func(a, b []Reason) int { return cmp.Compare(distance(a), distance(b)) })
 	return nil, slices.Concat(misses[:min(len(misses), nearestCubes)]...)
 }
 
-// Covers reports whether any cube, or the snapshot of a lookup, holds rows of one of the tables.
-func Covers(project *catalog.Project, relations []*tree.Relation) bool {
-	return len(candidates(project, relations)) > 0
+// Owners lists the cubes that hold rows of one of the tables, themselves or in the snapshot of a lookup.
+func Owners(project *catalog.Project, relations []*tree.Relation) (owners []*catalog.Cube) {
+	for _, c := range candidates(project, relations) {
+		owners = append(owners, c.owner)
+	}
+	return slices.Compact(owners)
 }
 
 // candidate is a cube, or one of its owner's snapshots.

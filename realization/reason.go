@@ -66,10 +66,11 @@ func distance(reasons []Reason) int {
 	return total
 }
 
-func noModel(block *tree.Query) Reason {
+// NoModelFor is the reason when no cube covers any of the relations.
+func NoModelFor(relations []*tree.Relation) Reason {
 	var tables []string
-	for _, r := range block.From.Leaves() {
-		if r.Kind == tree.TableScan {
+	for _, r := range relations {
+		if r.Kind == tree.TableScan && !slices.Contains(tables, r.Table.String()) {
 			tables = append(tables, r.Table.String())
 		}
 	}

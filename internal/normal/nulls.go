@@ -9,6 +9,13 @@ import (
 // Nulled says which columns are taken to be NULL.
 type Nulled func(column *tree.Expr) bool
 
+// NulledBy takes the columns of some relations to be NULL, as an outer join makes them.
+func NulledBy(relations ...*tree.Relation) Nulled {
+	return func(column *tree.Expr) bool {
+		return slices.ContainsFunc(relations, func(r *tree.Relation) bool { return r.ID == column.Rel })
+	}
+}
+
 // Null reports whether e is then sure to be NULL.
 func (n Nulled) Null(e *tree.Expr) bool {
 	switch e.Kind {

@@ -1,0 +1,85 @@
+package planner
+
+import (
+	"encoding/binary"
+	"sync"
+	"sync/atomic"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/planner/execute"
+)
+
+// cachedPlans is how many plans a project keeps.
+const cachedPlans = 2048
+
+// projectState is what the planner keeps for a project across its versions.
+type projectState struct {
+	current atomic.Pointer[versionState]
+	log     queryLog
+	hits    sync.Map // cuboidKey to *atomic.Int64
+}
+
+// versionState lasts as long as one version of a project is in use.
+type versionState struct {
+	project *catalog.Project
+	plans   *lru.Cache[planKey, *plan]
+	memo    *execute.Memo
+}
+
+// planKey holds the parameters' values, so that a plan may depend on them as it does on literals.
+type planKey struct {
+	query    *tree.Query
+	params   string
+	settings value.Settings
+	noCubes  bool
+}
+
+func (p *Planner) stateOf(project string) *projectState {
+	state, known := p.projects.Load(project)
+	if !known {
+		state, _ = p.projects.LoadOrStore(project, new(projectState))
+	}
+	return state.(*projectState)
+}
+
+func (s *projectState) at(project *catalog.Project) *versionState {
+	previous := s.current.Load()
+	if previous != nil && previous.project == project {
+		return previous
+	}
+	plans, _ := lru.New[planKey, *plan](cachedPlans)
+	next := &versionState{project: project, plans: plans, memo: new(execute.Memo)}
+	if previous != nil && previous.project.Schema == project.Schema {
+		next.memo = previous.memo
+	}
+	s.current.Store(next)
+	return next
+}
+
+func keyOf(request *Request) planKey {
+	var params []byte
+	for _, param := range request.Params {
+		params = value.AppendStored(params, param)
+	}
+	return planKey{request.Query, string(params), request.Options.Settings, request.Options.NoCubes}
+}
+
+type cuboidKey struct{ cube, attributes string }
+
+func (s *projectState) hitCounter(cube string, attributes []int) *atomic.Int64 {
+	var packed []byte
+	for _, attribute := range attributes {
+		packed = binary.AppendUvarint(packed, uint64(attribute))
+	}
+	counter, _ := s.hits.LoadOrStore(cuboidKey{cube, string(packed)}, new(atomic.Int64))
+	return counter.(*atomic.Int64)
+}
+
+// CuboidHits counts the statements that have read a cuboid since the server started.
+func (p *Planner) CuboidHits(project, cube string, attributes []int) int64 {
+	return p.stateOf(project).hitCounter(cube, attributes).Load()
+}

@@ -1,0 +1,118 @@
+// Package execute owns the running of plans. It reads roll-ups from the store and finishes the usual shapes of query in
+// Go: filter, join, group, sort and limit. What it does not know, be that one function or the rest of the statement, it
+// has the source compute over the rolled-up rows.
+package execute
+
+import (
+	"context"
+	"slices"
+
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/realization"
+	"github.com/cubist-db/cubist/storage"
+)
+
+// Run is one execution of a plan: what it may use, and what it has done.
+type Run struct {
+	Context context.Context
+	Store   storage.Store
+	Source  pushdown.Engine
+	Memo    *Memo
+	// Formats are those of the result's columns, as in pushdown.Statement.
+	Formats []int16
+	// Insist says that there is no other way to answer, so the plan does not decline for its cost.
+	Insist bool
+
+	SourceCalls int
+	// Reads has what each roll-up read, by its slot. It is only filled in if it is not nil.
+	Reads []Read
+}
+
+// Read is the work of one roll-up.
+type Read struct{ Cells, Groups int64 }
+
+// Declined is the error of a plan that found, as it ran, that it should not or cannot answer.
+type Declined struct{ Reason string }
+
+func (d *Declined) Error() string { return d.Reason }
+
+// TermError is the error of an expression that the store asked to have evaluated for all of an attribute's values, some
+// of which may be in no cell that the query keeps.
+type TermError struct{ error }
+
+func (e *TermError) Unwrap() error { return e.error }
+
+// Plan is a query that is ready to run, any number of times and concurrently.
+type Plan struct {
+	local  step
+	remote *remote
+}
+
+// step computes a table, which its caller may then change.
+type step func(*Run) (value.Table, error)
+
+type compiler struct {
+	env     *eval.Env
+	rollups []*rollup // by slot
+}
+
+// Compile plans a query whose Input relations are the given realizations, by slot. It reports false if states would have
+// to leave Cubist.
+func Compile(q *tree.Query, inputs []*realization.Realization, env *eval.Env) (*Plan, bool) {
+	c := &compiler{env: env}
+	for _, input := range inputs {
+		c.rollups = append(c.rollups, &rollup{Realization: input, env: env})
+	}
+	if local := c.query(q); local != nil {
+		return &Plan{local: local}, true
+	}
+	remote := c.remote(q)
+	return &Plan{remote: remote}, remote != nil
+}
+
+// Pushdown is the plan that leaves all of a query to the source.
+func Pushdown(q *tree.Query, settings value.Settings) *Plan {
+	return &Plan{remote: &remote{query: q, settings: settings}}
+}
+
+// IsLocal reports whether the plan finishes in Go.
+func (p *Plan) IsLocal() bool { return p.local != nil }
+
+// Run runs the plan. It has read all that it needs from the store by the time that it returns.
+func (p *Plan) Run(run *Run) (value.Rows, error) {
+	if p.remote != nil {
+		return p.remote.run(run)
+	}
+	table, err := p.local(run)
+	if err != nil {
+		return nil, err
+	}
+	return table.Rows(), nil
+}
+
+// ask reads a whole result from the source.
+func (run *Run) ask(q *tree.Query, settings value.Settings, inputs ...value.Table) (value.Table, error) {
+	run.SourceCalls++
+	rows, err := run.Source.Run(run.Context, &pushdown.Statement{Query: q, Settings: settings, Inputs: inputs})
+	if err != nil {
+		return nil, err
+	}
+	return value.Collect(rows)
+}
+
+// Constants has the source evaluate expressions that have no columns.
+func (run *Run) Constants(exprs []*tree.Expr, settings value.Settings) ([]value.Value, error) {
+	const maxTargets = 1000 // PostgreSQL takes 1,664
+	var values []value.Value
+	for chunk := range slices.Chunk(exprs, maxTargets) {
+		table, err := run.ask(tree.NewSelect(nil, chunk...), settings)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, table[0]...)
+	}
+	return values, nil
+}

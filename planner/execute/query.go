@@ -1,0 +1,185 @@
+package execute
+
+import (
+	"slices"
+
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+// query compiles q to run in Go, or gives nil.
+func (c *compiler) query(q *tree.Query) step {
+	limit, limited := constantCount(q.Limit)
+	offset, shifted := constantCount(q.Offset)
+	if q.With != nil || q.GroupingSets != nil || q.Having != nil || !limited || !shifted {
+		return nil
+	}
+	rows, in := c.from(q.From, tree.Conjuncts(q.Where))
+	if rows != nil && q.Grouped {
+		rows, in = c.group(q, rows, in)
+	}
+	if rows == nil {
+		return nil
+	}
+
+	// Each row gets the targets, and then whatever else it is sorted or told apart by.
+	exprs := make([]*tree.Expr, len(q.Targets))
+	for i, target := range q.Targets {
+		exprs[i] = target.Expr
+	}
+	distinctOn := q.DistinctOn
+	if q.Distinct {
+		distinctOn = slices.Clone(exprs)
+	}
+	distinct, ok := c.identity(distinctOn, &exprs)
+	order, sortable := c.sorter(q.OrderBy, &exprs)
+	programs, possible := c.programs(exprs, in)
+	if !ok || !sortable || !possible {
+		return nil
+	}
+	window := window{offset: max(offset, 0), limit: limit, withTies: q.WithTies}
+	project := projection(programs)
+	return func(run *Run) (value.Table, error) {
+		table, err := rows(run)
+		if err == nil {
+			table, err = project(run, table)
+		}
+		if err == nil {
+			err = order.rank(run, table)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if distinctOn == nil {
+			table = order.sort(table, window.needed())
+		} else {
+			table = distinct.firsts(order.sort(table, -1))
+		}
+		table = window.apply(table, order)
+		if len(exprs) > len(q.Targets) {
+			for i := range table {
+				table[i] = table[i][:len(q.Targets)]
+			}
+		}
+		return table, nil
+	}
+}
+
+// constantCount reads a LIMIT or OFFSET, and gives -1 for none. It leaves anything odd to the source.
+func constantCount(e *tree.Expr) (int64, bool) {
+	if e == nil || e.Kind == tree.Const && e.Value.IsNull() {
+		return -1, true
+	}
+	return e.Value.Int(), e.Kind == tree.Const && e.Value.Int() >= 0
+}
+
+// projection replaces each row by the programs' values, in the row's own memory where they fit.
+func projection(programs []*program) func(*Run, value.Table) (value.Table, error) {
+	inGo := !slices.ContainsFunc(programs, func(p *program) bool { return p.inGo == nil })
+	return func(run *Run, table value.Table) (value.Table, error) {
+		if len(table) == 0 {
+			return nil, nil
+		}
+		out := table
+		if len(table[0]) < len(programs) {
+			out = value.NewTable(len(table), len(programs))
+		}
+		done := 0
+		if inGo {
+			done = projectInGo(programs, table, out)
+		}
+		if done == len(table) {
+			return out, nil
+		}
+		// Computing whole columns finds out whether the row that stopped it has an error, or needs the source.
+		results, err := columns(run, programs, table[done:])
+		if err != nil {
+			return nil, err
+		}
+		for i := done; i < len(table); i++ {
+			out[i] = out[i][:len(programs)]
+			for j := range programs {
+				out[i][j] = results[j][i-done]
+			}
+		}
+		return out, nil
+	}
+}
+
+// projectInGo gives the number of rows that it did.
+func projectInGo(programs []*program, table, out value.Table) int {
+	scratch := make([]value.Value, len(programs))
+	for i, row := range table {
+		for j, p := range programs {
+			var err error
+			if p.expr.Kind == tree.Column {
+				scratch[j] = row[p.expr.Index]
+			} else if scratch[j], err = p.inGo(row); err != nil {
+				return i
+			}
+		}
+		out[i] = out[i][:len(programs)]
+		copy(out[i], scratch)
+	}
+	return len(table)
+}
+
+// identity tells rows apart by some of their columns.
+type identity struct {
+	positions []int
+	types     []value.Type
+}
+
+// identity adds to a row's expressions any of the keys that it lacks.
+func (c *compiler) identity(keys []*tree.Expr, exprs *[]*tree.Expr) (id identity, ok bool) {
+	for _, key := range keys {
+		if !c.env.Schema.Equates(key.Type) {
+			return id, false
+		}
+		id.positions, id.types = append(id.positions, tree.Intern(exprs, key)), append(id.types, key.Type)
+	}
+	return id, true
+}
+
+// firsts keeps the first row of each identity.
+func (id identity) firsts(table value.Table) value.Table {
+	seen := map[string]bool{}
+	var key []byte
+	kept := table[:0]
+	for _, row := range table {
+		key = key[:0]
+		for i, position := range id.positions {
+			key = value.AppendKey(key, id.types[i], row[position])
+		}
+		if !seen[string(key)] {
+			seen[string(key)], kept = true, append(kept, row)
+		}
+	}
+	return kept
+}
+
+// window is OFFSET and LIMIT.
+type window struct {
+	offset, limit int64 // limit is -1 for none
+	withTies      bool
+}
+
+// needed is how many of the first rows matter, or -1 for all.
+func (w window) needed() int64 {
+	if w.limit < 0 || w.withTies || w.offset+w.limit < 0 {
+		return -1
+	}
+	return w.offset + w.limit
+}
+
+func (w window) apply(table value.Table, order sorter) value.Table {
+	table = table[min(w.offset, int64(len(table))):]
+	if w.limit < 0 || w.limit >= int64(len(table)) {
+		return table
+	}
+	end := int(w.limit)
+	for w.withTies && end > 0 && end < len(table) && order.compare(table[end-1], table[end]) == 0 {
+		end++
+	}
+	return table[:end]
+}

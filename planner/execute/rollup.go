@@ -1,0 +1,145 @@
+package execute
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/realization"
+	"github.com/cubist-db/cubist/storage"
+	"github.com/cubist-db/cubist/storage/measure"
+)
+
+// rollup gives the rows of an Input relation: the store's, then the source's for what the segments do not cover.
+type rollup struct {
+	*realization.Realization
+	env      *eval.Env
+	prepared atomic.Pointer[storage.Prepared]
+}
+
+// state is a measure's state as rows carry it. A join may repeat it, so it is merged into fresh ones and never changed.
+type state struct {
+	measure.State
+	fresh func() measure.State
+}
+
+func (r *rollup) run(run *Run) (value.Table, error) {
+	prepared, err := r.prepare(run)
+	if err != nil {
+		return nil, err
+	}
+	result, err := prepared.Run(run.Context)
+	if err != nil {
+		return nil, err
+	}
+	rows := result.Rows
+	if run.Reads != nil {
+		run.Reads[r.Input.Slot] = Read{Cells: result.CellsRead, Groups: int64(len(rows))}
+	}
+	if r.Top > 0 {
+		return r.expandTop(rows)
+	}
+	if r.Live != nil {
+		live, err := run.ask(r.Live, r.env.Settings)
+		if err != nil {
+			return nil, err
+		}
+		rows = append(rows, live...)
+	}
+	for i := range r.Rollup.Aggregates {
+		if column := len(r.Rollup.Keys) + i; r.Input.Columns[column].Type.Is(value.State) {
+			if err := wrapStates(rows, column, func() measure.State { return prepared.NewState(i) }); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rows, nil
+}
+
+// prepare is repeated by runs that race, which costs less than making one wait for another's source.
+func (r *rollup) prepare(run *Run) (storage.Prepared, error) {
+	if prepared := r.prepared.Load(); prepared != nil {
+		return *prepared, nil
+	}
+	var oneAtATime sync.Mutex
+	prepared, err := run.Store.Prepare(run.Context, &r.Rollup, func(_ context.Context, e *tree.Expr, inputs []value.Value) ([]value.Value, error) {
+		oneAtATime.Lock()
+		defer oneAtATime.Unlock()
+		return evaluateTerm(run, e, inputs, r.env)
+	})
+	if err == nil {
+		r.prepared.Store(&prepared)
+	}
+	return prepared, err
+}
+
+func evaluateTerm(run *Run, e *tree.Expr, inputs []value.Value, env *eval.Env) ([]value.Value, error) {
+	rows := make(value.Table, len(inputs))
+	for i := range inputs {
+		rows[i] = inputs[i : i+1]
+	}
+	ofInput := e.Replace(func(part *tree.Expr) *tree.Expr {
+		if part.Kind == tree.Column {
+			return tree.NewColumn(rowRel, 0, part.Type)
+		}
+		return nil
+	})
+	values, err := newProgram(ofInput, env).column(run, rows)
+	if IsDataError(err) {
+		err = &TermError{err}
+	}
+	return values, err
+}
+
+// wrapStates wraps the store's states in a column, and makes states of the source's arrays of values.
+func wrapStates(rows value.Table, column int, fresh func() measure.State) error {
+	states := make([]state, len(rows))
+	for i, row := range rows {
+		cell := row[column]
+		if cell.IsNull() {
+			continue
+		}
+		stored, ok := cell.State().(measure.State)
+		if !ok {
+			stored = fresh()
+			for _, v := range cell.Elements() {
+				if v.IsNull() {
+					continue
+				}
+				if err := stored.Add(v); err != nil {
+					return err
+				}
+			}
+		}
+		states[i] = state{stored, fresh}
+		row[column] = value.OfState(&states[i])
+	}
+	return nil
+}
+
+// expandTop gives a row for each of the largest sums of each group.
+func (r *rollup) expandTop(groups value.Table) (value.Table, error) {
+	var rows value.Table
+	for _, group := range groups {
+		keys := group[:len(group)-1]
+		top := value.Null
+		if stored, ok := group[len(keys)].State().(measure.State); ok {
+			var err error
+			if top, err = stored.Finish("top", value.OfInt(r.Top)); err != nil {
+				return nil, err
+			}
+		}
+		if top.IsNull() {
+			return nil, &Declined{fmt.Sprintf("the top_n measure of cube %s does not hold enough to prove the first %d rows (raise its size)", r.Owner.Name, r.Top)}
+		}
+		for pair := range slices.Chunk(top.Elements(), 2) {
+			rows = append(rows, slices.Concat(keys, pair))
+		}
+	}
+	return rows, nil
+}

@@ -1,0 +1,194 @@
+package planner
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/planner/execute"
+	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/realization"
+	"github.com/cubist-db/cubist/storage"
+)
+
+// execution is one statement on its way from a request to rows. It is the engine that its plan sends work to.
+type execution struct {
+	*Planner
+	request *Request
+	project *projectState
+	version *versionState
+	started time.Time
+	run     execute.Run
+	plan    *plan
+
+	// What has been learned on the way, and makes another plan necessary.
+	distrusted map[string]bool
+	late       bool
+
+	// snapshot is nil, the request's, or one that was opened for this statement.
+	snapshot pushdown.Snapshot
+	verified []string // the signatures of the cubes that were compared with snapshot
+	cancels  []context.CancelFunc
+}
+
+func (p *Planner) begin(ctx context.Context, request *Request) *execution {
+	e := &execution{Planner: p, request: request, project: p.stateOf(request.Project.Name), started: time.Now(), snapshot: request.Snapshot}
+	e.version = e.project.at(request.Project)
+	e.run = execute.Run{
+		Context: ctx, Store: p.store, Source: e, Memo: e.version.memo, Formats: request.Formats, Insist: !e.mayPushDown(),
+	}
+	return e
+}
+
+// end logs the statement and frees what it holds.
+func (e *execution) end(err error) {
+	e.record(err)
+	e.release()
+}
+
+func (e *execution) release() {
+	if e.snapshot != nil && e.snapshot != e.request.Snapshot {
+		e.snapshot.Close()
+	}
+	for _, cancel := range e.cancels {
+		cancel()
+	}
+}
+
+func (e *execution) mayPushDown() bool {
+	return e.request.Project.Pushdown.Enabled && !e.request.Options.NoPushdown
+}
+
+// choose finds a plan that reads nothing staler than is allowed.
+func (e *execution) choose() error {
+	for {
+		if err := e.findPlan(); err != nil {
+			return err
+		}
+		if settled, err := e.checkFreshness(); settled || err != nil {
+			return err
+		}
+	}
+}
+
+func (e *execution) findPlan() (err error) {
+	key, shared := keyOf(e.request), e.distrusted == nil
+	if cached, found := e.version.plans.Get(key); found && shared && (cached.late || !e.late) {
+		e.plan = cached
+		return nil
+	}
+	if e.plan, err = e.build(); err == nil && shared && !e.plan.readsClock {
+		e.version.plans.Add(key, e.plan)
+	}
+	return err
+}
+
+// answer runs plans until one gives rows, or an error that no other would avoid.
+func (e *execution) answer() (value.Rows, error) {
+	err := e.choose()
+	for err == nil {
+		var rows value.Rows
+		if rows, err = e.runPlan(); err == nil {
+			e.warnOfAge()
+			return rows, nil
+		}
+		err = e.recover(err)
+	}
+	return nil, err
+}
+
+func (e *execution) runPlan() (value.Rows, error) {
+	if e.plan.sourceReads > 0 && !e.mayPushDown() {
+		return nil, sqlerr.Unsupported("pushdown is off, and the query needs the source: %s", e.plan.reason)
+	}
+	if e.plan.sourceReads > 1 {
+		if err := e.openSnapshot(); err != nil {
+			return nil, err
+		}
+	}
+	if e.run.Reads != nil {
+		e.run.Reads = make([]execute.Read, len(e.plan.inputs))
+	}
+	return e.plan.exec.Run(&e.run)
+}
+
+// recover changes the plan to one that does not fail as the last one did, or gives the error back.
+func (e *execution) recover(err error) error {
+	var damage *storage.DamageError
+	var term *execute.TermError
+	var declined *execute.Declined
+	switch {
+	case errors.As(err, &damage) && !e.distrusted[damage.Segment]:
+		e.freshness.Damaged(e.request.Project.Name, damage.Segment, damage.Cause)
+		e.distrust(damage.Segment)
+		return e.choose()
+	case errors.As(err, &term) && !e.late:
+		e.late = true
+		return e.choose()
+	case errors.As(err, &declined):
+	case execute.IsDataError(err) && !e.plan.exactErrors && (e.mayPushDown() || e.plan.route == RouteNone):
+		// Whether the source gets as far as the faulty value depends on its own plan.
+	default:
+		return err
+	}
+	e.plan = e.miss(realization.Reason{Cause: realization.Unsupported, Message: err.Error()})
+	return nil
+}
+
+func (e *execution) distrust(segmentID string) {
+	if e.distrusted == nil {
+		e.distrusted = map[string]bool{}
+	}
+	e.distrusted[segmentID] = true
+}
+
+// Run sends a statement to the source, within the project's time limit.
+func (e *execution) Run(ctx context.Context, statement *pushdown.Statement) (value.Rows, error) {
+	if limit := e.request.Project.Pushdown.Timeout; limit > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, limit)
+		e.cancels = append(e.cancels, cancel)
+	}
+	if e.snapshot != nil {
+		return e.snapshot.Run(ctx, statement)
+	}
+	source, err := e.sources.For(e.request.Project)
+	if err != nil {
+		return nil, err
+	}
+	return source.Run(ctx, statement)
+}
+
+// openSnapshot fixes one view of the statement's tables, and of those of any cube that could answer it.
+func (e *execution) openSnapshot() error {
+	if e.snapshot != nil {
+		return nil
+	}
+	relations := e.request.Query.Relations()
+	for _, cube := range realization.Owners(e.request.Project, relations) {
+		relations = append(relations, cube.Model.Fact)
+		for _, join := range cube.Model.Joins {
+			relations = append(relations, join.Relation)
+		}
+	}
+	var tables []*tree.Table
+	for _, r := range relations {
+		if isTable(r) && !slices.ContainsFunc(tables, r.Table.Is) {
+			tables = append(tables, r.Table)
+		}
+	}
+	source, err := e.sources.For(e.request.Project)
+	if err != nil {
+		return err
+	}
+	e.run.SourceCalls++
+	snapshot, err := source.Snapshot(e.run.Context, tables)
+	if err == nil {
+		e.snapshot = snapshot
+	}
+	return err
+}

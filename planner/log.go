@@ -1,0 +1,80 @@
+package planner
+
+import (
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+const (
+	loggedQueries = 1000
+	// maxLoggedText bounds what is kept of a statement.
+	maxLoggedText = 16 << 10
+)
+
+// Record is one statement in a project's log.
+type Record struct {
+	At                  time.Time
+	User, Text          string
+	Route, Cube, Reason string
+	Error               string
+	Elapsed             time.Duration
+	SourceCalls         int
+
+	// What Verify needs to ask again. The query is nil unless it read a cube.
+	query    *tree.Query
+	schema   *tree.Schema
+	params   []value.Value
+	settings value.Settings
+}
+
+// queryLog keeps the latest records in a ring.
+type queryLog struct {
+	mu      sync.Mutex
+	records []Record
+	next    int
+}
+
+func (e *execution) record(err error) {
+	request := e.request
+	record := Record{At: e.started, User: request.User, Text: request.Text, Elapsed: time.Since(e.started), SourceCalls: e.run.SourceCalls}
+	if err != nil {
+		record.Error = err.Error()
+	}
+	if p := e.plan; p != nil {
+		if p.route == RouteNone {
+			return // pings would push out all else
+		}
+		record.Route, record.Cube, record.Reason = p.route, p.cubes, p.reason
+		for _, counter := range p.hits {
+			counter.Add(1)
+		}
+	}
+	if len(record.Text) > maxLoggedText {
+		record.Text = strings.ToValidUTF8(record.Text[:maxLoggedText], "") + "..."
+	} else if record.Cube != "" {
+		record.query, record.schema = request.Query, request.Project.Schema
+		record.params, record.settings = slices.Clone(request.Params), request.Options.Settings
+	}
+	log := &e.project.log
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	if len(log.records) < loggedQueries {
+		log.records = append(log.records, record)
+	} else {
+		log.records[log.next] = record
+	}
+	log.next = (log.next + 1) % loggedQueries
+}
+
+// Recent gives a project's latest statements that read a table or a cube, the oldest first.
+func (p *Planner) Recent(project string) []Record {
+	log := &p.stateOf(project).log
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	return slices.Concat(log.records[log.next:], log.records[:log.next])
+}

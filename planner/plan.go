@@ -1,0 +1,150 @@
+package planner
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/planner/execute"
+	"github.com/cubist-db/cubist/realization"
+)
+
+// The routes of a statement.
+const (
+	RouteCube     = "cube"     // it reads no table of the source
+	RouteMixed    = "mixed"    // it reads cubes and tables
+	RoutePushdown = "pushdown" // it reads no cube
+	RouteNone     = "no table"
+)
+
+// plan is an immutable way to answer one statement with given parameters and settings.
+type plan struct {
+	exec    *execute.Plan
+	inputs  []*realization.Realization
+	reasons []realization.Reason
+	// sourceReads counts the statements that read the source's tables.
+	sourceReads int
+	// late says that the plan was made with realization.Request.Late.
+	late bool
+	// exactErrors says that an error in a value is one that the source would raise too, whatever its own plan.
+	exactErrors bool
+	readsClock  bool
+
+	// For the log.
+	route, cubes, reason string
+	hits                 []*atomic.Int64
+}
+
+// build plans the request anew.
+func (e *execution) build() (*plan, error) {
+	q, project := e.request.Query, e.request.Project
+	relations := q.Relations()
+	tables := slices.ContainsFunc(relations, isTable)
+	switch {
+	case tables && e.request.Options.NoCubes:
+		return e.miss(realization.Reason{Cause: realization.Disabled, Message: "cubist.cubes is off"}), nil
+	case tables && realization.Owners(project, relations) == nil:
+		return e.miss(realization.NoModelFor(relations)), nil
+	}
+
+	env := &eval.Env{Settings: e.request.Options.Settings, Schema: project.Schema, Now: e.request.Now}
+	w := &rewriter{
+		template: realization.Request{Project: project, Env: env, Distrusted: e.distrusted, Late: e.late},
+		env:      env, params: e.request.Params, run: &e.run,
+	}
+	rewritten, err := w.rewrite(q)
+	switch {
+	case err == nil || errors.Is(err, errMiss):
+	case (e.mayPushDown() || !tables) && (execute.IsDataError(err) || sqlerr.Is(err, "0A")):
+		w.reasons = append(w.reasons, realization.Reason{Cause: realization.Unsupported, Message: "a constant cannot be evaluated: " + err.Error()})
+	default:
+		return nil, err
+	}
+	p := e.hit(w, rewritten)
+	if p == nil {
+		p = e.miss(w.reasons...)
+	}
+	p.readsClock = q.Contains(func(e *tree.Expr) bool { return e.Volatility == tree.Clock })
+	return p, nil
+}
+
+// hit compiles a rewritten query, or gives nil if the source had better run the original.
+func (e *execution) hit(w *rewriter, q *tree.Query) *plan {
+	if w.err != nil {
+		return nil
+	}
+	p := &plan{inputs: w.inputs, late: e.late}
+	if readsTables(q) {
+		if len(w.reasons) == 0 && !slices.ContainsFunc(w.inputs, func(r *realization.Realization) bool { return r.Remarks != nil }) {
+			w.reasons = append(w.reasons, realization.Reason{Cause: realization.NoAggregate, Message: "the query reads a table's own rows, which no cube keeps"})
+		}
+		if len(w.inputs) == 0 || w.splitSets {
+			return nil
+		}
+		p.sourceReads++
+	}
+	var compiled bool
+	if p.exec, compiled = execute.Compile(q, w.inputs, w.env); !compiled {
+		w.giveUp("only the source can compute the rest of the query, and it cannot merge a cube's distinct counts or percentiles")
+		return nil
+	}
+	p.reasons = w.reasons
+	for _, input := range w.inputs {
+		p.reasons = append(p.reasons, input.Remarks...)
+		if input.Live != nil {
+			p.sourceReads++
+		}
+	}
+	original := e.request.Query
+	oneBlock := !slices.ContainsFunc(original.Relations(), func(r *tree.Relation) bool { return !isTable(r) }) &&
+		!original.Contains(func(e *tree.Expr) bool { return e.Query != nil })
+	p.exactErrors = oneBlock && !e.late && original.Limit == nil && p.sourceReads == 0
+	return e.described(p)
+}
+
+// miss is the plan that pushes the statement down as it came.
+func (e *execution) miss(reasons ...realization.Reason) *plan {
+	q := e.request.Query.WithParams(e.request.Params)
+	p := &plan{exec: execute.Pushdown(q, e.request.Options.Settings), reasons: reasons, exactErrors: true}
+	if readsTables(q) {
+		p.sourceReads = 1
+	}
+	return e.described(p)
+}
+
+func (e *execution) described(p *plan) *plan {
+	switch {
+	case len(p.inputs) > 0 && p.sourceReads > 0:
+		p.route = RouteMixed
+	case len(p.inputs) > 0:
+		p.route = RouteCube
+	case p.sourceReads > 0:
+		p.route = RoutePushdown
+	default:
+		p.route = RouteNone
+	}
+	var cubes, reasons []string
+	for _, input := range p.inputs {
+		cubes = appendNew(cubes, input.Owner.Name)
+		for _, part := range input.Rollup.Parts {
+			p.hits = appendNew(p.hits, e.project.hitCounter(input.Rollup.Cube.Name, part.Segment.Cuboids[part.Cuboid].Attributes))
+		}
+	}
+	var distinct []realization.Reason
+	for _, reason := range p.reasons {
+		distinct, reasons = appendNew(distinct, reason), appendNew(reasons, reason.String())
+	}
+	p.reasons, p.cubes, p.reason = distinct, strings.Join(cubes, ", "), strings.Join(reasons, "; ")
+	return p
+}
+
+func appendNew[T comparable](list []T, item T) []T {
+	if slices.Contains(list, item) {
+		return list
+	}
+	return append(list, item)
+}
