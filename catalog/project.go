@@ -31,7 +31,7 @@ type Definition struct {
 	// Path is the absolute path of the project file, for messages and for a folder that it names relatively.
 	Path string
 	// Text is the project file, with ${NAME} unexpanded.
-	Text string
+	Text    string
 	Schema  *tree.Schema
 	History History
 }
