@@ -1,0 +1,117 @@
+package admin
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path/filepath"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/pushdown/connect"
+)
+
+// Application asks for a project file to be applied.
+type Application struct {
+	Path string `json:"path"` // absolute
+	Text string `json:"text"`
+	// DryRun only says what would change.
+	DryRun bool `json:"dry_run"`
+	// DropData allows built data to be dropped. Without it, a plan that would do so is not applied.
+	DropData bool `json:"drop_data"`
+	// Force overrides changes that were made through the server since a file was last applied.
+	Force bool `json:"force"`
+
+	served bool // it is the file on the server's command line
+}
+
+// errUndo takes back an update that was only made to see its effect.
+var errUndo = errors.New("not to be applied")
+
+// Apply defines a project from its file. After an error nothing has changed.
+func (s *Service) Apply(ctx context.Context, a Application) (plan Plan, err error) {
+	if !filepath.IsAbs(a.Path) {
+		return plan, sqlerr.New(pgerrcode.InvalidParameterValue, "the path of a project file must be absolute, unlike %q", a.Path)
+	}
+	project, err := connect.Project(ctx, s.Sources, a.Path, a.Text)
+	if err != nil {
+		return plan, fileError(err)
+	}
+	if err := s.Builder.CheckBounds(ctx, project); err != nil {
+		return plan, err
+	}
+	err = s.Catalog.Update(func(e *catalog.Edit) error {
+		old := e.Projects[project.Name]
+		if old != nil {
+			if old.History.Edited && old.Text != a.Text && !a.Force {
+				return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "project %s was edited through the server since its file was applied", old.Name).
+					WithDetail("%s", difference(old, a.Path, a.Text)).
+					WithHint("Keep those edits with `cubist export`, or discard them with `cubist apply --force`.")
+			}
+			project.History = catalog.History{ServedPath: old.History.ServedPath, ServedSum: old.History.ServedSum}
+		}
+		if a.served || project.History.ServedPath == a.Path {
+			project.History = catalog.History{ServedPath: a.Path, ServedSum: checksum(a.Text)}
+		}
+		e.Define(project)
+		if plan = planOf(old, e.Projects[project.Name]); a.DryRun || plan.DropsData && !a.DropData {
+			return errUndo
+		}
+		return nil
+	})
+	if errors.Is(err, errUndo) {
+		return plan, nil
+	} else if err != nil {
+		return Plan{}, err
+	}
+	plan.Applied = true
+	s.Log.Info().Str("project", project.Name).Str("file", a.Path).Msg("applied")
+	for _, change := range plan.Cubes {
+		if change.Action != Keep {
+			s.Log.Info().Str("project", project.Name).Str("cube", change.Cube).Msgf("%s: %s", change.Action, change.Reason)
+		}
+	}
+	return plan, nil
+}
+
+// ApplyServed applies a file on the server's command line, given as its outline, if it has changed since it was last
+// applied and the project has not been changed elsewhere. A project that is in the catalog does not need its source.
+func (s *Service) ApplyServed(ctx context.Context, file *catalog.Project) error {
+	old, path, text := s.Catalog.Current().Projects[file.Name], file.Path, file.Text
+	if old != nil {
+		history := old.History
+		log := s.Log.Warn().Str("project", old.Name).Str("file", path)
+		switch elsewhere := history.Edited || history.ServedSum != "" && history.ServedSum != checksum(old.Text); {
+		case old.Text == text && old.Path == path && history.ServedPath == path && history.ServedSum == checksum(text):
+			return nil
+		case old.Text != text && elsewhere:
+			log.Msgf("the project was changed elsewhere, and stays so; `cubist apply --force` would apply the file:\n%s", difference(old, path, text))
+			return nil
+		}
+	}
+	_, err := s.Apply(ctx, Application{Path: path, Text: text, DropData: true, served: true})
+	if old != nil && sqlerr.Is(err, "08") {
+		s.Log.Warn().Err(err).Str("project", old.Name).Msg("serving the project as it was last applied; run `cubist apply` once its source is back")
+		return nil
+	}
+	return err
+}
+
+// fileError makes one error of a project file's faults. It keeps the code of a source that cannot be reached.
+func fileError(err error) error {
+	code := pgerrcode.InvalidObjectDefinition
+	if sqlerr.Is(err, "08") {
+		code = pgerrcode.ConnectionFailure
+	}
+	return sqlerr.New(code, "%w", err)
+}
+
+func checksum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
+
+func difference(old *catalog.Project, path, text string) string {
+	return udiff.Unified("the server's "+old.Name, path, old.Text, text)
+}

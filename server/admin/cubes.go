@@ -1,0 +1,101 @@
+package admin
+
+import (
+	"context"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/catalog/bind"
+	"github.com/cubist-db/cubist/catalog/projectfile"
+	"github.com/cubist-db/cubist/planner"
+)
+
+// Enable lets a cube answer and be built again.
+func (s *Service) Enable(project, cube string) error {
+	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, false) })
+}
+
+// Disable keeps a cube from answering and from being built by itself. Its data stays.
+func (s *Service) Disable(project, cube string) error {
+	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, true) })
+}
+
+// Purge drops a cube's data, and keeps its definition.
+func (s *Service) Purge(project, cube string) error {
+	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.Purge(project, cube) })
+}
+
+func (s *Service) editCube(project, cube string, change func(*catalog.Edit) error) error {
+	return s.Catalog.Update(func(e *catalog.Edit) error {
+		if _, err := findBound(e.Version, project, cube); err != nil {
+			return err
+		}
+		return change(e)
+	})
+}
+
+// Clone adds a cube with the definition of another, and no data.
+func (s *Service) Clone(project, cube, newName string) error {
+	return s.editText(project, cube, func(path, text string) (string, error) { return projectfile.CloneCube(path, text, cube, newName) })
+}
+
+// Drop removes a cube's definition and data.
+func (s *Service) Drop(project, cube string) error {
+	return s.editText(project, cube, func(path, text string) (string, error) { return projectfile.DropCube(path, text, cube) })
+}
+
+// editText changes the stored file of the project that declares a cube. It needs no source.
+func (s *Service) editText(project, cube string, change func(path, text string) (string, error)) error {
+	return s.Catalog.Update(func(e *catalog.Edit) error {
+		old, err := findDeclared(e.Version, project, cube)
+		if err != nil {
+			return err
+		}
+		definition := old.Definition
+		definition.History.Edited = true
+		if definition.Text, err = change(old.Path, old.Text); err != nil {
+			return fileError(err)
+		}
+		next, err := bind.Project(definition)
+		if err != nil {
+			return fileError(err)
+		}
+		e.Define(next)
+		return nil
+	})
+}
+
+// Verification is the outcome of comparing a cube with its source.
+type Verification struct {
+	Project string `json:"project"`
+	Cube    string `json:"cube"`
+	Queries int    `json:"queries"`
+	// Hits counts the queries that a cube answered. Only those prove anything.
+	Hits        int          `json:"hits"`
+	Differences []Difference `json:"differences"`
+}
+
+// Difference is a query that a cube and its source answer differently.
+type Difference struct {
+	Query      string `json:"query"`
+	Difference string `json:"difference"`
+}
+
+// Verify compares a cube's answers with its source's, on generated and logged queries.
+func (s *Service) Verify(ctx context.Context, projectName, cube string) (Verification, error) {
+	result := Verification{Project: projectName, Cube: cube, Differences: []Difference{}}
+	v := s.Catalog.Pin()
+	defer v.Release()
+	project, err := findBound(v, projectName, cube)
+	if err != nil {
+		return result, err
+	}
+	err = s.Planner.Verify(ctx, project, cube, func(finding planner.Finding) {
+		if result.Queries++; finding.Hit {
+			result.Hits++
+		}
+		if finding.Difference != "" {
+			result.Differences = append(result.Differences, Difference{finding.Query, finding.Difference})
+		}
+	})
+	return result, err
+}

@@ -1,0 +1,96 @@
+package admin
+
+import (
+	"context"
+	"reflect"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+// view is a relation of the schema cubist. Its columns are a struct's fields under their JSON names, so that SQL and the
+// REST API show the same. What JSON omits is NULL.
+type view struct {
+	table *tree.Table
+	rows  func(*Service, *catalog.Project) value.Table
+}
+
+// The OIDs lie above those of PostgreSQL's own objects, and below those of users' tables.
+var views = []view{
+	newView(16001, "cubes", "Each cube with its state, size and age", (*Service).cubes),
+	newView(16002, "cuboids", "Each cube's tree of cuboids", (*Service).cuboids),
+	newView(16003, "segments", "The built ranges of each cube", (*Service).segments),
+	newView(16004, "jobs", "Recent builds, refreshes and merges", func(s *Service, p *catalog.Project) []Job { return s.Jobs(p.Name) }),
+	newView(16005, "queries", "Recent queries with their route, time and reason", (*Service).queries),
+}
+
+// Views describes the relations of the schema cubist.
+func Views() []*tree.Table {
+	tables := make([]*tree.Table, len(views))
+	for i, v := range views {
+		tables[i] = v.table
+	}
+	return tables
+}
+
+// ViewRows gives the rows of cubist.NAME in a project.
+func (s *Service) ViewRows(_ context.Context, projectName, name string) (value.Table, error) {
+	project, err := findProject(s.Catalog.Current(), projectName)
+	if err != nil {
+		return nil, err
+	}
+	for _, v := range views {
+		if v.table.Name == name {
+			return v.rows(s, project), nil
+		}
+	}
+	return nil, sqlerr.New(pgerrcode.UndefinedTable, `relation "cubist.%s" does not exist`, name)
+}
+
+func newView[Row any](oid uint32, name, comment string, list func(*Service, *catalog.Project) []Row) view {
+	table := &tree.Table{Schema: "cubist", Name: name, OID: oid, Kind: tree.View, Comment: comment, System: true}
+	var nullable []bool
+	for field := range reflect.TypeFor[Row]().Fields() {
+		column, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		columnType, _ := toSQL(reflect.Zero(field.Type).Interface())
+		table.Columns = append(table.Columns, tree.TableColumn{Name: column, Type: columnType})
+		nullable = append(nullable, options == "omitzero")
+	}
+	return view{table, func(s *Service, project *catalog.Project) value.Table {
+		rows := list(s, project)
+		result := value.NewTable(len(rows), len(table.Columns))
+		for r, row := range rows {
+			for c := range table.Columns {
+				if field := reflect.ValueOf(row).Field(c); !nullable[c] || !field.IsZero() {
+					_, result[r][c] = toSQL(field.Interface())
+				}
+			}
+		}
+		return result
+	}}
+}
+
+func toSQL(field any) (value.Type, value.Value) {
+	switch field := field.(type) {
+	case bool:
+		return value.Bool, value.OfBool(field)
+	case int64:
+		return value.Int8, value.OfInt(field)
+	case float64:
+		return value.Float8, value.OfFloat(field)
+	case *float64:
+		if field == nil {
+			return value.Float8, value.Null
+		}
+		return toSQL(*field)
+	case time.Time:
+		return value.Timestamptz, value.OfInt(value.FromTime(field))
+	}
+	return value.Text, value.OfText(field.(string))
+}
