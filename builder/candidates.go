@@ -66,6 +66,17 @@ func (c *candidates) add(next candidate) {
 	}
 }
 
+// dropLargest leaves out the candidates of most steps, of which an unfinished listing has only a skewed part.
+func (c *candidates) dropLargest() {
+	list, most := c.list, c.list[len(c.list)-1].steps
+	c.list, c.seen = nil, map[string]bool{}
+	for _, candidate := range list {
+		if candidate.steps < max(2, most) {
+			c.add(candidate)
+		}
+	}
+}
+
 // listCandidates lists the groups' cuboids, those of the fewest steps first, and stops at about limit of them.
 func listCandidates(groups []catalog.Group, limit int) (all *candidates, whole bool) {
 	type visit struct {

@@ -11,7 +11,8 @@ import (
 
 const (
 	maxUnlimited = 32768 // cuboids without a budget
-	maxWeighed   = 512   // candidates at the start of a choice
+	maxWeighed   = 1024  // candidates at the start of a choice
+	maxEstimates = 8192  // and at its end
 	maxChosen    = 64
 	// cheapRows is a size below which a cuboid is read in less time than the rest of a query takes.
 	cheapRows = 2048
@@ -42,7 +43,7 @@ func chooseCuboids(cube *catalog.Cube, estimate func(attributes []int) catalog.C
 }
 
 // choice picks cuboids greedily, by the rows that they save per byte. Queries are taken to ask for the candidates of
-// fewest steps, each number of steps being as likely as any other. Larger candidates are met by climbing from chosen ones.
+// fewest steps, each number of steps being as likely as any other. Larger candidates are met by climbing.
 type choice struct {
 	cube     *catalog.Cube
 	estimate func([]int) catalog.Cuboid
@@ -71,7 +72,10 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 	}
 	c.room += cube.Budget.Bytes + int64(cube.Budget.Factor*float64(largest.Bytes))
 	c.cheap = max(1, min(cheapRows, largest.Rows/16))
-	c.all, _ = listCandidates(cube.Groups, maxWeighed)
+	var whole bool
+	if c.all, whole = listCandidates(cube.Groups, maxWeighed); !whole {
+		c.all.dropLargest()
+	}
 	c.queries = len(c.all.list)
 	c.weighNew()
 	bySteps := map[int]float64{}
@@ -112,13 +116,8 @@ func (o *option) offer(cuboid catalog.Cuboid) {
 }
 
 func (c *choice) run() [][]int {
-	for range maxChosen {
-		best, most := -1, 0.0
-		for i := range c.options {
-			if worth := c.worth(&c.options[i]); worth > most {
-				best, most = i, worth
-			}
-		}
+	for left := maxChosen; left > 0; left-- {
+		best := c.best(left)
 		if best < 0 {
 			break
 		}
@@ -127,16 +126,31 @@ func (c *choice) run() [][]int {
 		for i := range c.options {
 			c.options[i].offer(cuboid)
 		}
-		for _, larger := range c.all.list[best].above() {
-			c.all.add(larger)
-		}
-		c.weighNew()
 	}
 	return attributesOf(c.chosen)
 }
 
-// worth is the rows saved per byte. A cuboid must at least halve the rows of its parent.
-func (c *choice) worth(o *option) (saved float64) {
+// best finds the option that is worth most, by climbing until no candidate one step larger is better; -1 if none is of use.
+func (c *choice) best(left int) int {
+	best, most := -1, 0.0
+	for weighed := 0; weighed < len(c.options); c.weighNew() {
+		for ; weighed < len(c.options); weighed++ {
+			if worth := c.worth(&c.options[weighed], left); worth > most {
+				best, most = weighed, worth
+			}
+		}
+		if best >= 0 && len(c.options) < maxEstimates {
+			for _, larger := range c.all.list[best].above() {
+				c.all.add(larger)
+			}
+		}
+	}
+	return best
+}
+
+// worth is the rows saved per byte, where a cuboid is also charged its share of the room for being one of so many that
+// are left to choose. It must at least halve the rows of its parent.
+func (c *choice) worth(o *option, left int) (saved float64) {
 	rows := max(o.Rows, c.cheap)
 	if o.Bytes > c.room || 2*rows > o.cost {
 		return 0
@@ -144,5 +158,5 @@ func (c *choice) worth(o *option) (saved float64) {
 	for _, i := range o.answers {
 		saved += c.options[i].weight * float64(max(0, c.options[i].cost-rows))
 	}
-	return saved / float64(rows) * float64(max(1, o.Rows)) / float64(max(1, o.Bytes))
+	return saved / float64(1+o.Bytes+c.room/int64(left))
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/value"
 )
 
 // defaultAutoMerge keeps at most a few segments of each length, however long a cube is built day by day.
@@ -23,7 +24,7 @@ func present(cube *catalog.Cube) (at int64, known bool) {
 	if last.To == catalog.NoEnd {
 		last.To = partition.Midnight(last.From, 1)
 	}
-	return min(last.To, partition.Midnight(catalog.PointOf(time.Now()), 2)), true
+	return min(last.To, partition.Midnight(value.FromTime(time.Now()), 2)), true
 }
 
 // earlier goes back from a point, with whole days counted by the calendar.

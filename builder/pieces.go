@@ -133,8 +133,8 @@ func (c *cutter) extent(ctx context.Context, v *view, r catalog.Range) (catalog.
 	}
 	partition := v.model.Partition
 	plausible := r.Intersect(catalog.Range{
-		From: partition.Midnight(catalog.PointOf(time.Date(1900, 1, 2, 12, 0, 0, 0, time.UTC)), 0),
-		To:   partition.Midnight(catalog.PointOf(v.at), 2),
+		From: partition.Midnight(value.FromTime(time.Date(1900, 1, 2, 12, 0, 0, 0, time.UTC)), 0),
+		To:   partition.Midnight(value.FromTime(v.at), 2),
 	})
 	if plausible.IsEmpty() {
 		return plausible, nil

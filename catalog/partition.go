@@ -42,7 +42,7 @@ func NewPartition(column, timeColumn *tree.Expr, format string, settings value.S
 		return nil, fmt.Errorf("a time_column needs a partition column that holds only a date")
 	}
 	if p.keyScale.absolute {
-		if p.zone, err = time.LoadLocation(settings.TimeZone); err != nil {
+		if p.zone, err = settings.Location(); err != nil {
 			return nil, err
 		}
 	}
@@ -79,7 +79,7 @@ func (p *Partition) since(at int64) *tree.Expr {
 		return p.keyScale.compare(p.Key, ">=", at)
 	}
 	return tree.NewAnd(p.keyScale.compare(p.Key, ">=", day),
-		tree.NewOr(p.keyScale.compare(p.Key, ">=", day+microsPerDay), p.timeScale.compare(p.TimeKey, ">=", rest)))
+		tree.NewOr(p.keyScale.compare(p.Key, ">=", day+value.MicrosPerDay), p.timeScale.compare(p.TimeKey, ">=", rest)))
 }
 
 func (p *Partition) before(at int64) *tree.Expr {
@@ -87,7 +87,7 @@ func (p *Partition) before(at int64) *tree.Expr {
 	if p.TimeKey == nil || rest == 0 {
 		return p.keyScale.compare(p.Key, "<", at)
 	}
-	return tree.NewAnd(p.keyScale.compare(p.Key, "<", day+microsPerDay),
+	return tree.NewAnd(p.keyScale.compare(p.Key, "<", day+value.MicrosPerDay),
 		tree.NewOr(p.keyScale.compare(p.Key, "<", day), p.timeScale.compare(p.TimeKey, "<", rest), tree.NewIs(p.TimeKey, "null")))
 }
 
@@ -101,15 +101,23 @@ func (p *Partition) Point(key value.Value) (at int64, ok bool) {
 
 // Midnight gives the start of the day that is the given number of days after that of at.
 func (p *Partition) Midnight(at int64, days int) int64 {
-	year, month, day := timeAt(at).In(p.zone).Date()
-	return PointOf(time.Date(year, month, day+days, 0, 0, 0, 0, p.zone))
+	year, month, day := value.ToTime(at).In(p.zone).Date()
+	return value.FromTime(startOfDay(time.Date(year, month, day+days, 0, 0, 0, 0, p.zone)))
+}
+
+// startOfDay mends a midnight that the clocks skip, which package time may place on the evening before.
+func startOfDay(midnight time.Time) time.Time {
+	if midnight.Hour() > 12 {
+		_, midnight = midnight.ZoneBounds()
+	}
+	return midnight
 }
 
 // Days counts the days of a range that has both ends, by the calendar: one on which the clocks change counts as one.
 func (p *Partition) Days(r Range) float64 {
-	_, before := timeAt(r.From).In(p.zone).Zone()
-	_, after := timeAt(r.To).In(p.zone).Zone()
-	return float64(r.To-r.From+int64(after-before)*microsPerSecond) / microsPerDay
+	_, before := value.ToTime(r.From).In(p.zone).Zone()
+	_, after := value.ToTime(r.To).In(p.zone).Zone()
+	return float64(r.To-r.From+int64(after-before)*value.MicrosPerSecond) / value.MicrosPerDay
 }
 
 var pointLayouts = []string{
@@ -122,7 +130,10 @@ func (p *Partition) ParsePoint(text string) (int64, error) {
 	plain := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), "T", " ", 1)
 	for _, layout := range pointLayouts {
 		if t, err := time.ParseInLocation(layout, plain, p.zone); err == nil && t.Year() > 0 {
-			return PointOf(t), nil
+			if !strings.Contains(layout, "15") {
+				t = startOfDay(t)
+			}
+			return value.FromTime(t), nil
 		}
 	}
 	return 0, fmt.Errorf("%q is not a date or timestamp such as 2024-01-31 or 2024-01-31 12:00:00", text)
@@ -142,7 +153,7 @@ func (p *Partition) FormatPoint(at int64) string {
 	} else if p.keyScale.absolute {
 		layout += "Z07:00"
 	}
-	return timeAt(at).In(p.zone).Format(layout)
+	return value.ToTime(at).In(p.zone).Format(layout)
 }
 
 // FormatRange writes a range for a message.
@@ -153,18 +164,7 @@ func (p *Partition) FormatRange(r Range) string {
 	return "[" + p.FormatPoint(r.From) + ", " + p.FormatPoint(r.To) + ")"
 }
 
-const (
-	microsPerSecond = 1_000_000
-	microsPerDay    = 86_400 * microsPerSecond
-	unixEpoch       = -946_684_800 * microsPerSecond
-)
-
-// PointOf places an instant on the axis.
-func PointOf(t time.Time) int64 { return t.UnixMicro() + unixEpoch }
-
-func timeAt(at int64) time.Time { return time.UnixMicro(at - unixEpoch).UTC() }
-
 func splitDay(at int64) (midnight, rest int64) {
-	rest = (at%microsPerDay + microsPerDay) % microsPerDay
+	_, rest = value.FloorDiv(at, value.MicrosPerDay)
 	return at - rest, rest
 }

@@ -41,16 +41,13 @@ func (s scale) compare(key *tree.Expr, operator string, at int64) *tree.Expr {
 func counting(origin, unit int64, absolute bool) scale {
 	return scale{
 		absolute:  absolute,
-		wholeDays: unit == microsPerDay,
+		wholeDays: unit == value.MicrosPerDay,
 		bound: func(at int64) value.Value {
-			count := (at - origin) / unit
-			if count*unit < at-origin {
-				count++
-			}
+			count, _ := value.FloorDiv(at-origin+unit-1, unit)
 			return value.OfInt(count)
 		},
 		point: func(key value.Value) (int64, bool) {
-			const farthest = 10_000 * 366 * microsPerDay
+			const farthest = 10_000 * 366 * value.MicrosPerDay
 			count := wholeNumber(key)
 			return origin + count*unit, -farthest/unit < count && count < farthest/unit
 		},
@@ -70,13 +67,13 @@ func wholeNumber(v value.Value) int64 {
 
 func instantScale(column *tree.Expr, format string) (*tree.Expr, scale, error) {
 	t := column.Type
-	switch unit := map[string]int64{"unix": microsPerSecond, "unix_ms": 1000}[strings.ToLower(format)]; {
+	switch unit := map[string]int64{"unix": value.MicrosPerSecond, "unix_ms": 1000}[strings.ToLower(format)]; {
 	case unit != 0 && (t.IsExact() || t.IsFloat()):
-		return column, counting(unixEpoch, unit, true), nil
+		return column, counting(value.FromTime(time.Unix(0, 0)), unit, true), nil
 	case unit != 0:
 		return nil, scale{}, fmt.Errorf("the format %s needs a partition column that is a number", format)
 	case t.Is(value.Date):
-		return column, counting(0, microsPerDay, false), nil
+		return column, counting(0, value.MicrosPerDay, false), nil
 	case t.IsInstant():
 		return column, counting(0, 1, t.Is(value.Timestamptz)), nil
 	case !t.IsText() && !t.IsExact():
@@ -184,12 +181,12 @@ func (p pattern) reorder(column *tree.Expr) (key *tree.Expr) {
 type timeFields [milliField + 1]int
 
 func (f timeFields) point() int64 {
-	return PointOf(time.Date(f[yearField], time.Month(f[monthField]), f[dayField], f[hourField], f[minuteField],
+	return value.FromTime(time.Date(f[yearField], time.Month(f[monthField]), f[dayField], f[hourField], f[minuteField],
 		f[secondField], f[milliField]*int(time.Millisecond), time.UTC))
 }
 
 func fieldsAt(at int64) timeFields {
-	t := timeAt(at)
+	t := value.ToTime(at)
 	return timeFields{t.Year(), int(t.Month()), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond() / int(time.Millisecond)}
 }
 
