@@ -129,7 +129,7 @@ func TestWarmHitsRarelyCallTheSource(t *testing.T) {
 	for _, c := range hits {
 		c.Ask(harness.Simple, server.URL)
 		c.Ask(harness.Simple, server.URL)
-		last := server.Query("SELECT source_calls FROM cubist.queries WHERE query NOT LIKE '%cubist.queries%' ORDER BY at DESC LIMIT 1")
+		last := server.Query("SELECT source_calls FROM cubist.queries WHERE query NOT LIKE '%cubist.queries%' ORDER BY started_at DESC LIMIT 1")
 		if last[0][0] != "0" {
 			calling = append(calling, c.Name)
 		}
