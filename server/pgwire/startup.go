@@ -1,0 +1,208 @@
+package pgwire
+
+import (
+	"cmp"
+	"crypto/x509"
+	"encoding/binary"
+	"net"
+	"net/netip"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgproto3"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/server/login"
+	"github.com/cubist-db/cubist/server/session"
+)
+
+// What a first message has in place of a protocol version, if it does not ask for a session.
+const (
+	cancelCode = 1234<<16 | 5678
+	tlsCode    = 1234<<16 | 5679
+	gssCode    = 1234<<16 | 5680
+)
+
+var (
+	errUnencrypted = violation("received unencrypted data after SSL request")
+	errSlowLogin   = sqlerr.New(pgerrcode.QueryCanceled, "canceling authentication due to timeout")
+)
+
+// start logs the client in, and sets c.session unless it came to cancel a statement.
+func (c *conn) start() error {
+	defer time.AfterFunc(c.server.patience, func() { c.socket.end(errSlowLogin) }).Stop()
+	var asked []uint32
+	for {
+		body, err := c.in.body(maxLoginMessage)
+		if err != nil {
+			return err
+		}
+		if len(body) < 4 {
+			return violation("invalid length of startup packet")
+		}
+		switch code := binary.BigEndian.Uint32(body); {
+		case code == cancelCode:
+			var m pgproto3.CancelRequest
+			if m.Decode(body) == nil {
+				c.server.sessions.Cancel(int32(m.ProcessID), m.SecretKey)
+			}
+			return nil
+		case (code == tlsCode || code == gssCode) && !slices.Contains(asked, code):
+			asked = append(asked, code)
+			if err := c.negotiateEncryption(code == tlsCode && c.server.tls != nil); err != nil {
+				return err
+			}
+		case code>>16 == 3:
+			return c.open(code, string(body[4:]))
+		default:
+			return sqlerr.Unsupported("unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", code>>16, code&0xffff)
+		}
+	}
+}
+
+func (c *conn) negotiateEncryption(accept bool) error {
+	if c.in.Buffered() > 0 {
+		return errUnencrypted
+	}
+	if !accept {
+		c.buf = append(c.buf, 'N')
+		return c.flush()
+	}
+	c.socket.stopWorking() // or a watcher could take the start of the handshake
+	c.buf = append(c.buf, 'S')
+	if err := c.flush(); err != nil {
+		return err
+	}
+	if err := c.socket.startTLS(c.server.tls); err != nil {
+		return violation("could not accept SSL connection: %w", err)
+	}
+	return nil
+}
+
+func (c *conn) open(version uint32, parameters string) error {
+	who, extensions, err := readParameters(parameters)
+	if err != nil {
+		return err
+	}
+	if version != pgproto3.ProtocolVersion30 || extensions != nil {
+		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions})
+	}
+	if err := c.authenticate(who.User); err != nil {
+		return err
+	}
+	who.Remote, who.Local = addressOf(c.socket.raw.RemoteAddr()), addressOf(c.socket.raw.LocalAddr())
+	c.session, err = c.server.sessions.Open(c.socket.ctx, who, &c.writer)
+	return err
+}
+
+func addressOf(address net.Addr) netip.AddrPort {
+	tcp, _ := address.(*net.TCPAddr)
+	return tcp.AddrPort()
+}
+
+// readParameters reads a startup message's pairs, in order. extensions are the protocol options, none of which is known.
+func readParameters(pairs string) (who session.Login, extensions []string, err error) {
+	fields := strings.Split(pairs, "\x00")
+	if len(fields)%2 != 0 || fields[len(fields)-1] != "" || fields[len(fields)-2] != "" {
+		return who, nil, violation("invalid startup packet layout: expected terminator as last byte")
+	}
+	var fromOptions []session.Setting
+	for pair := range slices.Chunk(fields[:len(fields)-2], 2) {
+		switch name, text := pair[0], pair[1]; {
+		case name == "user":
+			who.User = text
+		case name == "database":
+			who.Database = text
+		case name == "options":
+			if fromOptions, err = readOptions(text); err != nil {
+				return who, nil, err
+			}
+		case name == "replication":
+			if !slices.Contains([]string{"false", "off", "no", "0"}, text) {
+				return who, nil, sqlerr.Unsupported("replication connections are not supported")
+			}
+		case strings.HasPrefix(name, "_pq_."):
+			extensions = append(extensions, name)
+		default:
+			who.Settings = append(who.Settings, session.Setting{Name: name, Value: text})
+		}
+	}
+	if who.User == "" {
+		return who, nil, sqlerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
+	}
+	who.Database, who.Settings = cmp.Or(who.Database, who.User), append(fromOptions, who.Settings...)
+	return who, extensions, nil
+}
+
+var (
+	optionWord = regexp.MustCompile(`(?:\\.|[^\s\\])+`)
+	escaped    = regexp.MustCompile(`\\(.)`)
+)
+
+// readOptions reads settings written as "-c name=value" or "--name=value", in which a backslash escapes a space.
+func readOptions(options string) (settings []session.Setting, err error) {
+	for words := optionWord.FindAllString(options, -1); len(words) > 0; words = words[1:] {
+		word := words[0]
+		if word == "-c" && len(words) > 1 {
+			words = words[1:]
+			word += words[0]
+		}
+		name, text, assigned := strings.Cut(escaped.ReplaceAllString(word, "$1"), "=")
+		if !assigned || !strings.HasPrefix(name, "-c") && !strings.HasPrefix(name, "--") {
+			return nil, sqlerr.New(pgerrcode.SyntaxError, "invalid command-line argument for server process: %s", word).
+				WithHint("Write each option as -c name=value.")
+		}
+		settings = append(settings, session.Setting{Name: strings.ReplaceAll(name[2:], "-", "_"), Value: text})
+	}
+	return settings, nil
+}
+
+func (c *conn) authenticate(user string) error {
+	var certificate *x509.Certificate
+	if c.socket.conn != c.socket.raw {
+		certificate = c.server.options.Certificate.Leaf
+	}
+	verifier, secret := c.server.sessions.Verifier(user)
+	exchange, err := login.NewExchange(user, verifier, secret, certificate)
+	if err != nil {
+		return err
+	}
+	body, err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: exchange.Mechanisms()})
+	if err != nil {
+		return err
+	}
+	var first pgproto3.SASLInitialResponse
+	if first.Decode(body) != nil || !slices.Contains(exchange.Mechanisms(), first.AuthMechanism) {
+		return violation("client selected an invalid SASL authentication mechanism")
+	}
+	challenge, err := exchange.Challenge(first.Data)
+	if err != nil {
+		return err
+	}
+	if body, err = c.ask(&pgproto3.AuthenticationSASLContinue{Data: challenge}); err != nil {
+		return err
+	}
+	signature, err := exchange.Verify(body)
+	if err != nil {
+		return err
+	}
+	c.send(&pgproto3.AuthenticationSASLFinal{Data: signature})
+	c.send(&pgproto3.AuthenticationOk{})
+	return nil
+}
+
+// ask sends a step of the login, and gives the body of the client's answer.
+func (c *conn) ask(step pgproto3.BackendMessage) ([]byte, error) {
+	c.send(step)
+	if err := c.flush(); err != nil {
+		return nil, err
+	}
+	kind, body, err := c.in.message("pX", maxLoginMessage)
+	if kind == 'X' {
+		return nil, errClientGone
+	}
+	return body, err
+}

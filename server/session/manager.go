@@ -1,0 +1,136 @@
+// Package session owns what a logged-in client can do, whichever front end it came through: statements, settings,
+// transactions, portals and cursors. It follows PostgreSQL 15.
+package session
+
+import (
+	"context"
+	"crypto/rand"
+	"crypto/subtle"
+	"math"
+	"net/netip"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/jackc/pgerrcode"
+	"github.com/rs/zerolog"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/server/admin"
+)
+
+// MaxSessions is the most that are open at once.
+const MaxSessions = 1000
+
+// Config is what sessions work with.
+type Config struct {
+	Catalog *catalog.Catalog
+	Planner *planner.Planner
+	Sources *pushdown.Sources
+	Admin   *admin.Service
+	TempDir string // for the rows that cursors keep
+	Version string // Cubist's own
+	Log     zerolog.Logger
+}
+
+// Manager opens sessions, and holds what they share.
+type Manager struct {
+	config  Config
+	started time.Time
+	scripts *scriptCache
+	system  *tree.Schema
+
+	mu       sync.Mutex
+	sessions map[int32]*Session
+	lastPID  int32
+}
+
+// NewManager makes a Manager, which must be closed after its sessions.
+func NewManager(config Config) *Manager {
+	return &Manager{
+		config:   config,
+		started:  time.Now(),
+		scripts:  newScriptCache(),
+		system:   &tree.Schema{Tables: slices.Concat(sessionViewTables(), admin.Views())},
+		sessions: map[int32]*Session{},
+	}
+}
+
+// Close frees what the sessions shared.
+func (m *Manager) Close() {}
+
+// Verifier gives a user's password verifier, which is empty if there is no such user, and the secret for login.NewExchange.
+func (m *Manager) Verifier(user string) (verifier, secret string) {
+	for name, known := range m.config.Catalog.Current().Users {
+		if name == user {
+			verifier = known.Verifier
+		}
+		secret = max(secret, known.Verifier)
+	}
+	return verifier, secret
+}
+
+// Login says who opens a session. The front end has checked the password.
+type Login struct {
+	User, Database string
+	// Settings are applied in order, and are what RESET returns to.
+	Settings      []Setting
+	Remote, Local netip.AddrPort
+}
+
+// Setting is a setting's name and value.
+type Setting struct{ Name, Value string }
+
+// Open starts a session, which ends with ctx and must be closed.
+func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Session, error) {
+	s := &Session{manager: m, login: login, client: client, opened: time.Now()}
+	project, err := s.projectIn(m.config.Catalog.Current())
+	if err != nil {
+		return nil, err
+	}
+	s.initial = s.defaultSettings(project)
+	for _, setting := range login.Settings {
+		if s.initial, err = s.initial.with(setting.Name, setting.Value); err != nil {
+			return nil, err
+		}
+	}
+	s.settings, s.lasting = s.initial, s.initial
+	s.activity = activity{state: idle, changed: s.opened, application: s.settings.application}
+	_, _ = rand.Read(s.secret[:]) // never fails
+
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	if len(m.sessions) >= MaxSessions {
+		return nil, sqlerr.New(pgerrcode.TooManyConnections, "sorry, too many clients already")
+	}
+	for s.pid == 0 || m.sessions[s.pid] != nil {
+		m.lastPID = m.lastPID%math.MaxInt32 + 1
+		s.pid = m.lastPID
+	}
+	s.life, s.Terminate = context.WithCancelCause(ctx)
+	m.sessions[s.pid] = s
+	return s, nil
+}
+
+// Cancel stops the statement that a session is running, given its Key.
+func (m *Manager) Cancel(pid int32, secret []byte) {
+	if s := m.session(pid); s != nil && subtle.ConstantTimeCompare(s.secret[:], secret) == 1 {
+		s.cancel()
+	}
+}
+
+func (m *Manager) session(pid int32) *Session {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.sessions[pid]
+}
+
+func (m *Manager) forget(s *Session) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	delete(m.sessions, s.pid)
+}
