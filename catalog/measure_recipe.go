@@ -21,6 +21,10 @@ type Recipe struct {
 // the first one's Finish. The other arguments are constants: the second names the function.
 const MergeStates = "cubist.merge"
 
+// RepeatedState is a function that only Cubist can run. Of a value, a count and a MeasureKind, it gives the state of that
+// many rows with that value.
+const RepeatedState = "cubist.repeat"
+
 // recipes holds every aggregate that a cube can store.
 var recipes = map[string]func(aggregate *tree.Expr, schema *tree.Schema) (Recipe, error){
 	"count": countRecipe, "sum": sumRecipe, "avg": avgRecipe,

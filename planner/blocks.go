@@ -19,6 +19,16 @@ func (w *rewriter) splitAggregates(q *tree.Query) *tree.Query {
 			if (e.Kind == tree.AnyOf && e.Name == "=") || (e.Kind == tree.AllOf && e.Name == "<>") {
 				return e.Map(tree.Mapper{Query: w.splitAsSet})
 			}
+			if e.Kind == tree.Exists && !e.Query.Grouped && !e.Query.Contains(spansRows) {
+				return e.Map(tree.Mapper{Query: func(q *tree.Query) *tree.Query {
+					anyRow := *q
+					anyRow.Targets = []tree.Target{{Expr: tree.True}}
+					if split := w.splitAsSet(&anyRow); split != &anyRow {
+						return split
+					}
+					return q
+				}})
+			}
 			return e
 		},
 		Relation: func(r *tree.Relation) *tree.Relation {

@@ -24,6 +24,7 @@ var rules = []struct {
 	{"inline CTEs", (*rewriter).inlineCTEs},
 	{"normalise", (*rewriter).normalise},
 	{"evaluate constants at the source", (*rewriter).evaluateConstants},
+	{"move filters into blocks", (*rewriter).sinkFilters},
 	{"prune unused columns", (*rewriter).pruneColumns},
 	{"answer blocks from cubes", (*rewriter).realizeBlocks},
 	{"read lookups from snapshots", (*rewriter).readLookups},

@@ -3,16 +3,12 @@ package planner
 import (
 	"slices"
 
-	"github.com/cubist-db/cubist/internal/normal"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-// Writing subqueries out can double a statement at each level, so it stops at these sizes.
-const (
-	maxRelations   = 5_000
-	maxTargetNodes = 2_000
-)
+// maxRelations bounds the writing out of CTEs, which can double a statement at each level.
+const maxRelations = 5_000
 
 // inlineCTEs replaces each reference to a CTE by a copy of it, unless it is recursive or volatile.
 func (w *rewriter) inlineCTEs(q *tree.Query) *tree.Query {
@@ -70,18 +66,23 @@ func (w *rewriter) renumbered(q *tree.Query) *tree.Query {
 // pruneColumns drops what a subquery computes and nothing reads. The source would not compute it either, so it must
 // neither cause a miss nor raise an error.
 func (w *rewriter) pruneColumns(q *tree.Query) *tree.Query {
-	var outermostFirst tree.Mapper
-	outermostFirst.Expr = func(e *tree.Expr) *tree.Expr { return e.Map(outermostFirst) }
-	outermostFirst.Relation = func(r *tree.Relation) *tree.Relation { return r.Map(outermostFirst) }
-	outermostFirst.Query = func(q *tree.Query) *tree.Query {
+	return outermostFirst(q, func(q *tree.Query) *tree.Query {
 		return mapLeaves(q, func(r *tree.Relation) *tree.Relation {
 			if r.Kind != tree.Subquery || r.Queries[0].Distinct {
 				return r
 			}
 			return pruned(r, columnsUsed(q, r))
-		}).Map(outermostFirst)
-	}
-	return outermostFirst.Query(q)
+		})
+	})
+}
+
+// outermostFirst rewrites each query within q before the queries within it.
+func outermostFirst(q *tree.Query, rewrite func(*tree.Query) *tree.Query) *tree.Query {
+	var deep tree.Mapper
+	deep.Expr = func(e *tree.Expr) *tree.Expr { return e.Map(deep) }
+	deep.Relation = func(r *tree.Relation) *tree.Relation { return r.Map(deep) }
+	deep.Query = func(q *tree.Query) *tree.Query { return rewrite(q).Map(deep) }
+	return deep.Query(q)
 }
 
 // mapLeaves rewrites the relations that q's own FROM clause joins.
@@ -122,76 +123,4 @@ func pruned(r *tree.Relation, used []*tree.Expr) *tree.Relation {
 	out := tree.NewSubquery(r.ID, &inner)
 	out.Alias, out.Lateral = r.Alias, r.Lateral
 	return out
-}
-
-// mergeProjections flattens every query, so that each row is computed in one pass.
-func (w *rewriter) mergeProjections(q *tree.Query) *tree.Query {
-	return tree.BottomUp(tree.Mapper{Query: func(q *tree.Query) *tree.Query { return flatten(q, false) }}).Query(q)
-}
-
-// flatten pulls into q the subqueries of its FROM clause that only select, join and filter. It drops their ORDER BY if
-// unordered is set, and else leaves those that have one.
-func flatten(q *tree.Query, unordered bool) *tree.Query {
-	if q.From == nil {
-		return q
-	}
-	f := flattener{unordered: unordered, targets: map[tree.RelID][]tree.Target{}}
-	from, where := f.pullUp(q.From, false)
-	if len(f.targets) == 0 {
-		return q
-	}
-	flat := *q
-	flat.From, flat.Where = from, tree.NewAnd(where, q.Where)
-	return tree.Replacer(func(e *tree.Expr) *tree.Expr {
-		if targets, pulled := f.targets[e.Rel]; pulled && e.Kind == tree.Column {
-			return targets[e.Index].Expr
-		}
-		return nil
-	}).Query(&flat)
-}
-
-type flattener struct {
-	unordered bool
-	targets   map[tree.RelID][]tree.Target // of the subqueries that were pulled up
-}
-
-// pullUp gives what replaces r, and the filter that its rows must then pass.
-func (f *flattener) pullUp(r *tree.Relation, nullable bool) (*tree.Relation, *tree.Expr) {
-	switch r.Kind {
-	case tree.InnerJoin, tree.LeftJoin:
-		join := *r
-		var left, right *tree.Expr
-		join.Left, left = f.pullUp(r.Left, nullable)
-		join.Right, right = f.pullUp(r.Right, nullable || r.Kind == tree.LeftJoin)
-		join.On = tree.NewAnd(r.On, right)
-		return &join, left
-	case tree.Subquery:
-		if r.Lateral || !f.rowByRow(r.Queries[0]) {
-			break
-		}
-		inner := flatten(r.Queries[0], f.unordered)
-		if !slices.ContainsFunc(inner.Targets, func(t tree.Target) bool { return !movable(t.Expr, inner.From, nullable) }) {
-			f.targets[r.ID] = inner.Targets
-			return inner.From, inner.Where
-		}
-	}
-	return r, nil
-}
-
-func (f *flattener) rowByRow(q *tree.Query) bool {
-	return q.From != nil && q.With == nil && !q.Grouped && !q.Distinct && q.DistinctOn == nil && q.Limit == nil &&
-		q.Offset == nil && !q.Where.Contains(isVolatile) &&
-		!slices.ContainsFunc(q.OrderBy, func(key tree.SortKey) bool { return !f.unordered || key.Expr.Contains(spansRows) })
-}
-
-// movable reports whether a target gives the same when it is computed after the joins around its subquery.
-func movable(target *tree.Expr, from *tree.Relation, nullable bool) bool {
-	nodes := 0
-	if target.Contains(func(e *tree.Expr) bool {
-		nodes++
-		return nodes > maxTargetNodes || spansRows(e) || isVolatile(e) || e.Query != nil
-	}) {
-		return false
-	}
-	return !nullable || normal.NulledBy(from.Leaves()...).Null(target)
 }

@@ -197,11 +197,3 @@ func cannotOverflow(e *tree.Expr) bool {
 		return normal.WithoutWidening(arg).Type.Size()*2 > e.Type.Size()
 	})
 }
-
-// oneSpelling reports whether equal values of a type are always written alike, as 1.0 and 1.00 are not.
-func oneSpelling(t value.Type) bool {
-	if t.Is(value.Numeric) || t.Is(value.Bpchar) {
-		return t.Mod != 0
-	}
-	return t.HasKey() && !t.IsFloat() && !t.Is(value.Interval)
-}

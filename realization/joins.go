@@ -240,7 +240,7 @@ func plainKey(join catalog.Join, k catalog.JoinKey) bool {
 func (m *matcher) interchangeable(a, b *tree.Expr) bool {
 	x, y := a.Type, b.Type
 	return x.IsInteger() && y.IsInteger() ||
-		m.Env.Schema.Equates(x) && oneSpelling(x) && (x == y || normal.Widens(x, y) && normal.Widens(y, x))
+		m.Env.Schema.Equates(x) && x.HasOneSpelling() && (x == y || normal.Widens(x, y) && normal.Widens(y, x))
 }
 
 func (m *matcher) joinOf(id tree.RelID) int {

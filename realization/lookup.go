@@ -24,7 +24,7 @@ func RowKey(project *catalog.Project, lookup *tree.Relation, columns []*tree.Exp
 		var keys []*tree.Expr
 		for _, attribute := range c.cube.Attributes {
 			column := lookup.Column(attribute.Expr.Index)
-			if keys = append(keys, column); !oneSpelling(column.Type) {
+			if keys = append(keys, column); !column.Type.HasOneSpelling() {
 				keys = append(keys, spelling(column))
 			}
 		}

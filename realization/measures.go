@@ -93,7 +93,9 @@ func (m *matcher) share(wanted catalog.Measure) *tree.Expr {
 	if len(wanted.Args) == 0 {
 		return nil
 	}
-	for _, rule := range []func(catalog.Measure) *tree.Expr{m.shareOfCount, m.shareOfCase, m.shareOfAttributes, m.shareOfLinear} {
+	for _, rule := range []func(catalog.Measure) *tree.Expr{
+		m.shareOfCount, m.shareOfCase, m.shareOfAttributes, m.shareOfCast, m.shareOfLinear, m.shareOfNullTest,
+	} {
 		if share := rule(wanted); share != nil {
 			return share
 		}
@@ -188,16 +190,45 @@ func isNull(e *tree.Expr) bool { return e.Kind == tree.Const && e.Value.IsNull()
 
 // shareOfAttributes uses that an expression of attributes is the same for all the rows of a cell.
 func (m *matcher) shareOfAttributes(wanted catalog.Measure) *tree.Expr {
-	arg, missing := m.express(wanted.Args[0])
+	return m.weighted(wanted, m.rows())
+}
+
+// weighted is a measure of an expression of attributes over a number of a cell's rows, or nil.
+func (m *matcher) weighted(wanted catalog.Measure, rows *tree.Expr) *tree.Expr {
+	arg := wanted.Args[0]
+	if wanted.Kind == catalog.Count {
+		arg = hasValue(arg)
+	}
+	arg, missing := m.express(arg)
 	switch t := wanted.Type(); {
 	case missing != nil:
 		return nil
 	case wanted.Kind == catalog.Count:
-		return tree.NewIf(hasValue(arg), m.rows(), nil)
+		return tree.NewIf(arg, rows, nil)
 	case wanted.Kind == catalog.Min || wanted.Kind == catalog.Max:
 		return arg
 	case wanted.Kind == catalog.Sum && !t.Is(value.Interval):
-		return tree.NewOperator("*", t, m.folded(tree.NewCast(arg, t)), tree.NewCast(m.rows(), t))
+		return tree.NewOperator("*", t, m.folded(tree.NewCast(arg, t)), tree.NewCast(rows, t))
+	case wanted.Kind == catalog.Histogram || wanted.Kind == catalog.Moments:
+		return tree.NewCall(catalog.RepeatedState, t, arg, rows, tree.NewConst(value.OfText(string(wanted.Kind)), value.Text))
+	}
+	return nil
+}
+
+// shareOfCast moves out of a measure a cast that changes no value.
+func (m *matcher) shareOfCast(wanted catalog.Measure) *tree.Expr {
+	arg := wanted.Args[0]
+	if arg.Kind != tree.Cast || arg.Type.Mod != 0 {
+		return nil
+	}
+	from := arg.Args[0].Type
+	extreme := (wanted.Kind == catalog.Min || wanted.Kind == catalog.Max) && normal.Widens(from, arg.Type) && !from.IsText()
+	floatSum := wanted.Kind == catalog.Sum && arg.Type.Is(value.Float8) && (from.Is(value.Int2) || from.Is(value.Int4))
+	if !extreme && !floatSum {
+		return nil
+	}
+	if share := m.share(wanted.Of(arg.Args[0])); share != nil {
+		return tree.NewCast(share, arg.Type)
 	}
 	return nil
 }
@@ -217,69 +248,4 @@ func (m *matcher) folded(e *tree.Expr) *tree.Expr {
 		return normal.Expr(e, m.Env)
 	}
 	return e
-}
-
-// shareOfLinear takes a sum apart where the parts give exactly the same digits, scale and errors.
-func (m *matcher) shareOfLinear(wanted catalog.Measure) *tree.Expr {
-	arg := wanted.Args[0]
-	if wanted.Kind != catalog.Sum {
-		return nil
-	}
-	if arg.Kind == tree.Cast && arg.Type.Is(value.Float8) && (arg.Args[0].Type.Is(value.Int2) || arg.Args[0].Type.Is(value.Int4)) {
-		if sum := m.share(wanted.Of(arg.Args[0])); sum != nil {
-			return tree.NewCast(sum, value.Float8)
-		}
-	}
-	if arg.Kind != tree.Operator || !arg.Type.IsExact() || !cannotOverflow(arg) {
-		return nil
-	}
-	parts := make([]*tree.Expr, len(arg.Args))
-	switch {
-	case arg.Name == "-" && len(parts) == 1:
-		parts[0] = m.share(wanted.Of(arg.Args[0]))
-	case arg.Name == "*":
-		parts[0], parts[1] = m.factor(arg.Args[0]), m.share(wanted.Of(arg.Args[1]))
-		if slices.Contains(parts, nil) {
-			parts[0], parts[1] = m.factor(arg.Args[1]), m.share(wanted.Of(arg.Args[0]))
-		}
-	case len(parts) == 2 && (arg.Name == "+" || arg.Name == "-"):
-		parts[0], parts[1] = m.shareOfTerm(wanted, arg.Args[0], arg.Args[1]), m.shareOfTerm(wanted, arg.Args[1], arg.Args[0])
-	}
-	if slices.Contains(parts, nil) {
-		return nil
-	}
-	return tree.NewOperator(arg.Name, value.Numeric, parts...)
-}
-
-// shareOfTerm sums one term of an addition over the rows in which the other has a value.
-func (m *matcher) shareOfTerm(sum catalog.Measure, term, other *tree.Expr) *tree.Expr {
-	// Where the other is NULL for a whole cell, so is its own share, and with it the sum.
-	if _, missing := m.express(other); missing == nil || m.neverNull(other) {
-		return m.share(sum.Of(term))
-	}
-	factor, count := m.factor(term), m.share(catalog.Measure{Kind: catalog.Count, Args: sum.Args}.Of(other))
-	if factor == nil || count == nil {
-		return nil
-	}
-	return tree.NewOperator("*", value.Numeric, factor, tree.NewCast(count, value.Numeric))
-}
-
-// factor gives a finite expression of attributes as a numeric, or nil. An infinite one would not distribute over a sum.
-func (m *matcher) factor(e *tree.Expr) *tree.Expr {
-	expressed, missing := m.express(e)
-	if missing != nil || !finite(e) {
-		return nil
-	}
-	return m.folded(tree.NewCast(expressed, value.Numeric))
-}
-
-func finite(e *tree.Expr) bool {
-	e = normal.WithoutWidening(e)
-	if e.Kind == tree.Const {
-		_, _, small := e.Value.Decimal()
-		return small || e.Type.IsInteger()
-	}
-	arithmetic := e.Kind == tree.Operator && slices.Contains([]string{"+", "-", "*", "/"}, e.Name)
-	return e.Type.IsInteger() || e.Type.Is(value.Numeric) && e.Type.Mod != 0 ||
-		arithmetic && !slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return !finite(arg) })
 }

@@ -71,7 +71,7 @@ func (m *matcher) onRollup(e *tree.Expr) *tree.Expr {
 		}
 		reference := m.keyFor(part)
 		switch {
-		case reference != nil && !oneSpelling(part.Type):
+		case reference != nil && !part.Type.HasOneSpelling():
 			m.keyFor(spelling(part)) // what is computed from the key may tell 1.0 from 1.00
 		case reference == nil && part.Kind == tree.Column && part.Rel == attributeRel:
 			m.refuse(Unsupported, "", "the query needs cells grouped by %s, which only the source can do here",

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
 )
 
 // Renaming says which relation of a definition each relation of a query stands for. A nil Renaming compares two
@@ -26,6 +27,9 @@ func (r Renaming) Same(query, definition *tree.Expr) bool {
 	case tree.And, tree.Or:
 		return r.SameSet(query.Args, definition.Args)
 	}
+	if associative(query) && tree.SameNode(query, definition) {
+		return r.sameOperands(Operands(query), Operands(definition))
+	}
 	if r.sameInOrder(query, definition) {
 		return true
 	}
@@ -36,6 +40,41 @@ func (r Renaming) Same(query, definition *tree.Expr) bool {
 func (r Renaming) sameInOrder(query, definition *tree.Expr) bool {
 	return query.Query == nil && query.Filter == nil && query.Order == nil && query.Over == nil &&
 		tree.SameNode(query, definition) && slices.EqualFunc(query.Args, definition.Args, r.Same)
+}
+
+// associative reports whether e gives the same however a chain of it is bracketed, as numerics neither round nor overflow.
+func associative(e *tree.Expr) bool {
+	return e.Kind == tree.Operator && len(e.Args) == 2 && (e.Name == "+" || e.Name == "*") && e.Type.Is(value.Numeric) &&
+		e.Args[0].Type.Is(value.Numeric) && e.Args[1].Type.Is(value.Numeric)
+}
+
+// Operands lists the arguments of an operator; if it is associative, those of the whole chain.
+func Operands(e *tree.Expr) []*tree.Expr {
+	if !associative(e) {
+		return e.Args
+	}
+	return appendOperands(nil, e, e.Name)
+}
+
+func appendOperands(operands []*tree.Expr, e *tree.Expr, operator string) []*tree.Expr {
+	if !associative(e) || e.Name != operator {
+		return append(operands, e)
+	}
+	return appendOperands(appendOperands(operands, e.Args[0], operator), e.Args[1], operator)
+}
+
+func (r Renaming) sameOperands(query, definition []*tree.Expr) bool {
+	if len(query) != len(definition) {
+		return false
+	}
+	for _, d := range definition {
+		i := slices.IndexFunc(query, func(q *tree.Expr) bool { return r.Same(q, d) })
+		if i < 0 {
+			return false
+		}
+		query = slices.Delete(query, i, i+1)
+	}
+	return true
 }
 
 // SameSet reports whether each of either list is the same as one of the other.
@@ -53,9 +92,4 @@ func (r Renaming) SameSet(query, definition []*tree.Expr) bool {
 		}
 	}
 	return !slices.Contains(matched, false)
-}
-
-// Find gives the position in a query's list of what is the same as a definition's expression, or -1.
-func (r Renaming) Find(query []*tree.Expr, definition *tree.Expr) int {
-	return slices.IndexFunc(query, func(q *tree.Expr) bool { return r.Same(q, definition) })
 }

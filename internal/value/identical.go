@@ -25,3 +25,11 @@ func Identical(a, b Value) bool {
 	}
 	return a.ref == b.ref
 }
+
+// HasOneSpelling reports whether equal values of t are always Identical.
+func (t Type) HasOneSpelling() bool {
+	if t.Is(Numeric) || t.Is(Bpchar) {
+		return t.Mod != 0
+	}
+	return t.HasKey() && !t.IsFloat() && !t.Is(Interval)
+}

@@ -34,6 +34,9 @@ type subquery struct {
 
 func newProgram(e *tree.Expr, env *eval.Env) *program {
 	p := &program{expr: e, env: env}
+	if e.Type.Is(value.State) {
+		return p
+	}
 	if inGo, ok := eval.Compile(e, env); ok {
 		p.inGo = inGo
 	}
@@ -136,7 +139,7 @@ func (p *program) column(run *Run, rows value.Table) ([]value.Value, error) {
 	case p.expr.Kind == tree.Column:
 		return columnOf(rows, p.expr.Index), nil
 	case p.expr.Type.Is(value.State):
-		return p.chooseStates(run, rows)
+		return p.states(run, rows)
 	case p.inGo == nil:
 		return run.Memo.evaluate(run, p.expr, rows, p.env.Settings)
 	}
@@ -155,33 +158,6 @@ func (p *program) column(run *Run, rows value.Table) ([]value.Value, error) {
 	answers, err := run.Memo.evaluate(run, p.expr, pick(rows, unsure), p.env.Settings)
 	for i, answer := range answers {
 		values[unsure[i]] = answer
-	}
-	return values, err
-}
-
-// chooseStates computes a CASE that gives one column's state or NULL, without showing the state to the source.
-func (p *program) chooseStates(run *Run, rows value.Table) ([]value.Value, error) {
-	column := -1
-	var asTest func(*tree.Expr) *tree.Expr
-	asTest = func(e *tree.Expr) *tree.Expr {
-		switch {
-		case !e.Type.Is(value.State):
-			return e
-		case e.Kind == tree.Const:
-			return tree.False
-		case e.Kind == tree.Column:
-			column = e.Index
-			return tree.True
-		}
-		test := *e.Map(tree.Mapper{Expr: asTest})
-		test.Type = value.Bool
-		return &test
-	}
-	values, err := newProgram(asTest(p.expr), p.env).column(run, rows)
-	for i, chosen := range values {
-		if values[i] = value.Null; chosen.IsTrue() {
-			values[i] = rows[i][column]
-		}
 	}
 	return values, err
 }

@@ -22,12 +22,6 @@ type rollup struct {
 	prepared atomic.Pointer[storage.Prepared]
 }
 
-// state is a measure's state as rows carry it. A join may repeat it, so it is merged into fresh ones and never changed.
-type state struct {
-	measure.State
-	fresh func() measure.State
-}
-
 func (r *rollup) run(run *Run) (value.Table, error) {
 	prepared, err := r.prepare(run)
 	if err != nil {
@@ -94,32 +88,6 @@ func evaluateTerm(run *Run, e *tree.Expr, inputs []value.Value, env *eval.Env) (
 		err = &TermError{err}
 	}
 	return values, err
-}
-
-// wrapStates wraps the store's states in a column, and makes states of the source's arrays of values.
-func wrapStates(rows value.Table, column int, fresh func() measure.State) error {
-	states := make([]state, len(rows))
-	for i, row := range rows {
-		cell := row[column]
-		if cell.IsNull() {
-			continue
-		}
-		stored, ok := cell.State().(measure.State)
-		if !ok {
-			stored = fresh()
-			for _, v := range cell.Elements() {
-				if v.IsNull() {
-					continue
-				}
-				if err := stored.Add(v); err != nil {
-					return err
-				}
-			}
-		}
-		states[i] = state{stored, fresh}
-		row[column] = value.OfState(&states[i])
-	}
-	return nil
 }
 
 // expandTop gives a row for each of the largest sums of each group.

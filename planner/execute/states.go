@@ -1,0 +1,204 @@
+package execute
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/storage/measure"
+)
+
+// state is a measure's state as rows carry it. A join may repeat it, so it is merged into fresh ones and never changed.
+type state struct {
+	measure.State
+	fresh func() measure.State
+}
+
+// wrapStates wraps the store's states in a column, and makes states of the source's arrays of values.
+func wrapStates(rows value.Table, column int, fresh func() measure.State) error {
+	states := make([]state, len(rows))
+	for i, row := range rows {
+		cell := row[column]
+		if cell.IsNull() {
+			continue
+		}
+		stored, ok := cell.State().(measure.State)
+		if !ok {
+			stored = fresh()
+			for _, v := range cell.Elements() {
+				if v.IsNull() {
+					continue
+				}
+				if err := stored.Add(v); err != nil {
+					return err
+				}
+			}
+		}
+		states[i] = state{stored, fresh}
+		row[column] = value.OfState(&states[i])
+	}
+	return nil
+}
+
+// states computes an expression whose values are states, none of which the source may be shown: a CASE, or
+// catalog.RepeatedState.
+func (p *program) states(run *Run, rows value.Table) ([]value.Value, error) {
+	values, args := make([]value.Value, len(rows)), p.expr.Args
+	switch {
+	case p.expr.Kind == tree.Const:
+		return values, nil
+	case p.expr.Kind == tree.Call:
+		return p.repeatedStates(run, rows)
+	case len(args) == 1:
+		return newProgram(args[0], p.env).column(run, rows)
+	}
+	truths, err := newProgram(args[0], p.env).column(run, rows)
+	if err != nil {
+		return nil, err
+	}
+	var chosen [2][]int // the rows that take the first branch, and the others
+	for i, truth := range truths {
+		branch := value.OfBool(!truth.IsTrue()).Int()
+		chosen[branch] = append(chosen[branch], i)
+	}
+	for branch, e := range []*tree.Expr{args[1], p.expr.WithArgs(args[2:]...)} {
+		results, err := newProgram(e, p.env).column(run, pick(rows, chosen[branch]))
+		if err != nil {
+			return nil, err
+		}
+		for i, result := range results {
+			values[chosen[branch][i]] = result
+		}
+	}
+	return values, nil
+}
+
+func (p *program) repeatedStates(run *Run, rows value.Table) ([]value.Value, error) {
+	args := p.expr.Args
+	inputs, err := columns(run, []*program{newProgram(args[0], p.env), newProgram(args[1], p.env)}, rows)
+	if err != nil {
+		return nil, err
+	}
+	fresh := func() measure.State {
+		return measure.New(catalog.Measure{Kind: catalog.MeasureKind(args[2].Value.Text()), Args: args[:1]})
+	}
+	values := make([]value.Value, len(rows))
+	for i, v := range inputs[0] {
+		if v.IsNull() {
+			continue
+		}
+		repeated, err := repeat(v, inputs[1][i].Int(), fresh)
+		if err != nil {
+			return nil, err
+		}
+		values[i] = value.OfState(&state{repeated, fresh})
+	}
+	return values, nil
+}
+
+// repeat makes the state of count rows with one value, by doubling.
+func repeat(v value.Value, count int64, fresh func() measure.State) (measure.State, error) {
+	whole := fresh()
+	if count > 1 {
+		half, err := repeat(v, count/2, fresh)
+		if err == nil {
+			err = errors.Join(whole.Merge(half), whole.Merge(half))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if count%2 == 1 {
+		return whole, whole.Add(v)
+	}
+	return whole, nil
+}
+
+// merger compiles catalog.MergeStates.
+func (c *compiler) merger(e *tree.Expr) (aggregator, []*tree.Expr) {
+	function := e.Args[1].Value.Text()
+	var states []*tree.Expr
+	var constants []value.Value
+	for i, arg := range e.Args {
+		if arg.Type.Is(value.State) {
+			states = append(states, arg)
+		} else if i > 1 {
+			constants = append(constants, arg.Value)
+		}
+	}
+	if direction, isExtreme := map[string]int{"min": -1, "max": 1}[function]; isExtreme {
+		return extremeOfSets(finisher("values", nil), c.chooser(e.Type, direction)), states
+	}
+	return finisher(function, constants), states
+}
+
+// finisher gives NULL for a group in which any of the arguments has no state.
+func finisher(function string, constants []value.Value) aggregator {
+	return func(run *Run, g groups, args [][]value.Value) ([]value.Value, error) {
+		merged := make([][]measure.State, len(args))
+		for i, column := range args {
+			var err error
+			if merged[i], err = mergeStates(g, column); err != nil {
+				return nil, err
+			}
+		}
+		results := make([]value.Value, g.count)
+		for group := range results {
+			if slices.ContainsFunc(merged, func(states []measure.State) bool { return states[group] == nil }) {
+				continue
+			}
+			others := slices.Clip(constants)
+			for _, states := range merged[1:] {
+				others = append(others, value.OfState(states[group]))
+			}
+			var err error
+			if results[group], err = merged[0][group].Finish(function, others...); err != nil {
+				return nil, err
+			}
+		}
+		return results, run.Context.Err()
+	}
+}
+
+func mergeStates(g groups, column []value.Value) ([]measure.State, error) {
+	merged, owned := make([]measure.State, g.count), make([]bool, g.count)
+	for row, group := range g.of {
+		next, ok := column[row].State().(*state)
+		switch {
+		case !ok:
+			continue
+		case merged[group] == nil:
+			merged[group] = next.State
+			continue
+		case !owned[group]:
+			first := merged[group]
+			merged[group], owned[group] = next.fresh(), true
+			if err := merged[group].Merge(first); err != nil {
+				return nil, err
+			}
+		}
+		if err := merged[group].Merge(next.State); err != nil {
+			return nil, err
+		}
+	}
+	return merged, nil
+}
+
+// extremeOfSets chooses among the members of each group's set.
+func extremeOfSets(members, choose aggregator) aggregator {
+	return func(run *Run, g groups, args [][]value.Value) ([]value.Value, error) {
+		sets, err := members(run, g, args)
+		if err != nil {
+			return nil, err
+		}
+		var values []value.Value
+		g.of = nil
+		for group, set := range sets {
+			values = append(values, set.Elements()...)
+			g.of = append(g.of, slices.Repeat([]int{group}, len(set.Elements()))...)
+		}
+		return choose(run, g, [][]value.Value{values})
+	}
+}
