@@ -2,11 +2,13 @@
 // is the result of the SQL file of the same name.
 package builtin
 
-//go:generate go test -run TestTablesAgreeWithPostgreSQL -update
+//go:generate go test -run TestTablesAgreeWithPostgreSQL -regenerate
 
 import (
 	_ "embed"
 	"iter"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -122,6 +124,9 @@ func rows(table string) iter.Seq[[]string] {
 
 // Routines lists the allowed signatures of a function or operator.
 func Routines(name string) []*Routine { return routines()[name] }
+
+// Names lists the allowed functions and operators, in order.
+func Names() []string { return slices.Sorted(maps.Keys(routines())) }
 
 // FindCast finds the cast between two types.
 func FindCast(from, to uint32) (Cast, bool) {

@@ -1,0 +1,6 @@
+-- Only the functions that other catalogs refer to.
+SELECT oid, proname, pronamespace, proowner, prolang, prokind, proisstrict, provolatile, proparallel, pronargs, prorettype, proargtypes
+FROM pg_proc
+WHERE oid IN (SELECT unnest(ARRAY[typsubscript, typinput, typoutput, typreceive, typsend, typmodin, typmodout]) FROM pg_type WHERE oid < 10000
+    UNION SELECT amhandler FROM pg_am WHERE oid < 10000)
+ORDER BY 1
