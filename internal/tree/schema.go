@@ -12,6 +12,8 @@ type Schema struct {
 	ServerVersion string `json:",omitempty"`
 	// Collations are those of the visible columns by value.Type.Collation, and the default under the empty name.
 	Collations map[string]Collation
+	// Enums are the labels, in order, of the visible columns' enum types by OID.
+	Enums map[uint32][]string `json:",omitempty"`
 }
 
 // Collation says how much of a collation can be reproduced without the source. The zero value promises nothing.

@@ -14,7 +14,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 func TestTablesAgreeWithPostgreSQL(t *testing.T) {
 	conn := pgtest.Connect(t, pgtest.Database(t, ""))
 	pgtest.CheckGenerated(t, conn, "types.sql", "", "../../value/typeinfo.tsv")
-	for _, name := range []string{"routines", "casts", "names"} {
+	for _, name := range []string{"routines", "casts", "names", "keywords"} {
 		pgtest.CheckGenerated(t, conn, name+".sql", "", name+".tsv")
 	}
 }

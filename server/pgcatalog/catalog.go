@@ -1,0 +1,119 @@
+// Package pgcatalog owns pg_catalog and information_schema: their relations, which describe a project's visible tables
+// and nothing else of its source, and their functions. It runs any query that needs them.
+package pgcatalog
+
+//go:generate go test -run TestFixedTablesAgreeWithPostgreSQL -regenerate
+
+import (
+	"context"
+	"sync"
+	"time"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/duck"
+	"github.com/cubist-db/cubist/pushdown/duck/driver"
+)
+
+// Catalog serves all projects. Its methods may be called concurrently.
+type Catalog struct {
+	system *tree.Schema
+
+	mu        sync.Mutex
+	databases map[string]*database // by project
+
+	opening sync.Once
+	db      *driver.DB
+	openErr error
+}
+
+// New makes a catalog. It lists the provided tables too, whose rows come with each Request.
+func New(provided []*tree.Table) *Catalog {
+	return &Catalog{system: systemSchema(provided), databases: map[string]*database{}}
+}
+
+// Schema holds the system tables, for binding.
+func (c *Catalog) Schema() *tree.Schema { return c.system }
+
+// Close ends the embedded engine.
+func (c *Catalog) Close() {
+	c.opening.Do(func() { c.openErr = context.Canceled })
+	if c.db != nil {
+		c.db.Close()
+	}
+}
+
+// Request is a query that reads no table of the source.
+type Request struct {
+	Version    *catalog.Version
+	Project    *catalog.Project
+	User       string
+	SearchPath []string
+	Settings   value.Settings
+	// Query has an Input in place of each provided table. Results are remembered by its pointer.
+	Query  *tree.Query
+	Params []value.Value
+	Inputs []value.Table
+}
+
+// Run starts a query. Values of regclass and its like are given as names.
+func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
+	d := c.database(r.Version, r.Project)
+	key := keyOf(r)
+	if table, ok := d.results.get(key); ok {
+		return table.Rows(), nil
+	}
+	s := &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: time.Now()}}
+	q, inputs, err := s.prepare()
+	if err != nil {
+		return nil, err
+	}
+	rows, err := c.execute(ctx, s, q, inputs)
+	if err != nil {
+		return nil, err
+	}
+	if rows = s.named(rows, q); s.varies {
+		return rows, nil
+	}
+	return d.results.record(key, rows), nil
+}
+
+func (c *Catalog) execute(ctx context.Context, s *statement, q *tree.Query, inputs []value.Table) (value.Rows, error) {
+	if givesNothing(q, inputs) {
+		return value.Table(nil).Rows(), nil
+	}
+	if c.opening.Do(func() { c.db, c.openErr = driver.Open("") }); c.openErr != nil {
+		return nil, c.openErr
+	}
+	engine := &duck.Engine{DB: c.db, Function: s.function}
+	return engine.Run(ctx, &pushdown.Statement{Query: q, Settings: s.Settings, Inputs: inputs})
+}
+
+// database gives the catalogs of a project, which are kept for as long as nothing that they show changes.
+func (c *Catalog) database(version *catalog.Version, project *catalog.Project) *database {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	d := c.databases[project.Name]
+	if d == nil || d.schema != project.Schema || !sameNames(d.projects, version.Projects) || !sameNames(d.users, version.Users) {
+		for name := range c.databases {
+			if version.Projects[name] == nil {
+				delete(c.databases, name)
+			}
+		}
+		d = newDatabase(version, project, c.system)
+		c.databases[project.Name] = d
+	}
+	return d
+}
+
+func sameNames[T any](names []string, named map[string]*T) bool {
+	for _, name := range names {
+		if named[name] == nil {
+			return false
+		}
+	}
+	return len(names) == len(named)
+}

@@ -1,1 +1,0 @@
-SELECT * FROM pg_get_keywords() ORDER BY word COLLATE "C"
