@@ -30,6 +30,7 @@ type description struct {
 	Database                    databaseRow
 	Collations                  []collationRow
 	Types                       []typeRow
+	Enums                       map[uint32][]string
 	Tables                      []*tree.Table
 	Columns                     []columnRow
 	Keys                        []keyRow
@@ -88,7 +89,7 @@ func qualified(schema, name string) string {
 
 func (d *description) schema() *tree.Schema {
 	db := d.Database
-	schema := &tree.Schema{Tables: d.Tables, TimeZone: d.TimeZone, ServerVersion: d.Version, Collations: map[string]tree.Collation{
+	schema := &tree.Schema{Tables: d.Tables, Enums: d.Enums, TimeZone: d.TimeZone, ServerVersion: d.Version, Collations: map[string]tree.Collation{
 		"": d.collation(collationRow{
 			CollProvider: db.DatLocProvider, CollCollate: db.DatCollate, CollCType: db.DatCType,
 			CollICULocale: db.DatICULocale, CollLocale: db.DatLocale, CollIsDeterministic: true,

@@ -54,6 +54,9 @@ SELECT json_build_object(
       'Enum', coalesce(e.typtype, t.typtype) = 'e', 'Pair', coalesce(e.oid, t.typarray)::int8))
     FROM pg_type t JOIN pg_namespace n ON n.oid = t.typnamespace LEFT JOIN pg_type e ON e.oid = t.typelem AND e.typarray = t.oid
     WHERE t.oid IN (SELECT type FROM columns)),
+  'Enums', (
+    SELECT json_object_agg(t.oid, ARRAY(SELECT enumlabel FROM pg_enum WHERE enumtypid = t.oid ORDER BY enumsortorder))
+    FROM pg_type t WHERE t.typtype = 'e' AND (t.oid IN (SELECT type FROM columns) OR t.typarray IN (SELECT type FROM columns))),
   'Tables', (
     SELECT json_agg(json_build_object(
       'OID', oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Comment', obj_description(oid, 'pg_class'))
