@@ -12,9 +12,9 @@ import (
 )
 
 var dateParts = table{
-	"date_trunc(text, timestamp)":         binaryPrepared(0, truncationUnit, truncateTimestamp),
-	"date_trunc(text, timestamptz)":       binaryPrepared(0, truncationUnit, truncateTimestamp),
-	"date_trunc(text, timestamptz, text)": strict(truncateInZone),
+	"date_trunc(text, timestamp)":         truncateTimestamp,
+	"date_trunc(text, timestamptz)":       truncateTimestamp,
+	"date_trunc(text, timestamptz, text)": truncateTimestamp,
 	"date_trunc(text, interval)":          binaryPrepared(0, truncationUnit, truncateSpan),
 
 	"extract date_part(text, date)":        binaryPrepared(0, partNamed, instantPart),
@@ -60,31 +60,28 @@ func truncationUnit(n *node, name string) (value.Unit, error) {
 	return unit, err
 }
 
-func truncateTimestamp(n *node, unit value.Unit, at val) (val, error) {
-	zone, err := n.zoneOf(n.Type)
-	if err != nil {
-		return value.Null, err
-	}
-	return truncate(unit, at, zone)
-}
-
-func truncateInZone(n *node, args []val) (val, error) {
-	zone, err := namedZone(n, args[2].Text())
-	if err != nil {
-		return value.Null, err
-	}
-	unit, err := truncationUnit(n, args[0].Text())
-	if err != nil {
-		return value.Null, err
-	}
-	return truncate(unit, args[1], zone)
-}
+var truncateTimestamp = prepared(0, truncationUnit, func(unitNamed func(val) (value.Unit, error)) builder {
+	return strict(func(n *node, args []val) (val, error) {
+		zone, err := n.zoneOf(n.Type)
+		if len(args) > 2 {
+			zone, err = namedZone(n, args[2].Text())
+		}
+		if err != nil {
+			return value.Null, err
+		}
+		unit, err := unitNamed(args[0])
+		switch infinite := value.IsInfinite(args[1].Int()); {
+		case infinite && err != nil:
+			return value.Null, ErrDelegate // versions differ on whether they look at the unit
+		case infinite || err != nil:
+			return args[1], err
+		}
+		return truncate(unit, args[1], zone)
+	})
+})
 
 // truncate keeps the zone's offset for a unit shorter than a day, and finds it anew for the others.
 func truncate(unit value.Unit, at val, zone *time.Location) (val, error) {
-	if value.IsInfinite(at.Int()) {
-		return at, nil
-	}
 	date, clock := localTime(at.Int(), zone)
 	if unit < value.Day {
 		return shift(at, -clock%unit.Length().Micros)

@@ -167,6 +167,8 @@ func (r *templateReader) readNumber(t token, following []token) error {
 		r.rest = r.rest[skip(r.rest, 2):]
 	}
 	switch {
+	case t.keyword == "ID" && number == 0:
+		return ErrDelegate
 	case t.isFraction() && size < field.width:
 		number *= int(math.Pow10(field.width - size))
 	case field.name == "year" && field.width < 4 && size < 4:

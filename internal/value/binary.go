@@ -141,7 +141,7 @@ func parseFixed(t Type, data []byte) (Value, error) {
 	case t.Is(Int8) || IsInfinite(n):
 		return OfInt(n), nil
 	}
-	return inRange(n, FirstTimestamp, EndTimestamp, "timestamp")
+	return inRange(n, FirstTimestamp, EndTimestamp+1, "timestamp") // a modifier can round up to the end
 }
 
 func readInt32(data []byte) int32 { return int32(binary.BigEndian.Uint32(data)) }

@@ -108,6 +108,7 @@ func unreadableMoment(typeName, text string) error {
 // readDate reads 2024-01-31, 2024/1/31, 20240131, 1/31/2024 in DateStyle's order, 31 Jan 2024 or January 31, 2024.
 func (m *moment) readDate(in *scanner, s *Settings) bool {
 	var year, day string
+	longYear := false
 	switch first := in.digits(); {
 	case first == "":
 		m.month = monthNamed(in.letters())
@@ -136,6 +137,7 @@ func (m *moment) readDate(in *scanner, s *Settings) bool {
 		year, day = first, in.digits()
 		switch {
 		case len(first) > 2:
+			longYear = in.peek() != 'T'
 		case s.dayFirst():
 			year, day = day, first
 		case strings.HasSuffix(s.DateStyle, "YMD"):
@@ -150,7 +152,7 @@ func (m *moment) readDate(in *scanner, s *Settings) bool {
 	}
 	m.year, m.day = int(digitsValue(year)), int(digitsValue(day))
 	return m.month >= 0 && len(year) >= 4 && len(year) <= 7 && len(day) >= 1 && len(day) <= 2 &&
-		(len(year) == 4 || in.peek() != 'T' && m.year >= 10000)
+		(len(year) == 4 || longYear && m.year >= 10000)
 }
 
 // monthNamed gives -1 for a word that is no month.

@@ -76,7 +76,9 @@ func parseInterval(t Type, text string, s *Settings) (Value, error) {
 	switch {
 	case len(text) > 120: // near the size of PostgreSQL's buffer
 	case strings.HasPrefix(text, "P") && len(r.in) == len(text):
-		ok = r.readISO()
+		if ok = r.readISO() && r.seen != 0; !ok {
+			return Null, ErrUnfamiliar
+		}
 	case s.IntervalStyle != "sql_standard" || !strings.Contains(text, "-"): // where one sign can apply to every field
 		ok = r.readWords(t)
 	}
