@@ -1,0 +1,44 @@
+package column
+
+import "slices"
+
+const (
+	radixBits = 11
+	radixFrom = 192 // fewer keys are sorted faster by comparing them
+)
+
+// SortBits sorts keys by their bits from low up to high, above which they must all be alike. Keys that tie may end in any
+// order. The scratch space must be as long as keys.
+func SortBits[T uint32 | uint64](keys, scratch []T, low, high int) {
+	if len(keys) < radixFrom {
+		slices.Sort(keys)
+		return
+	}
+	widest := radixBits
+	if len(keys) < 1<<radixBits {
+		widest = 8
+	}
+	var starts [1 << radixBits]uint32
+	from, to := keys, scratch[:len(keys)]
+	for passes := (high - low + widest - 1) / widest; passes > 0; passes-- {
+		width := (high - low + passes - 1) / passes
+		shift, mask := uint(low)&63, (T(1)<<width-1)&(1<<radixBits-1)
+		clear(starts[:mask+1])
+		for _, key := range from {
+			starts[key>>shift&mask]++
+		}
+		sum := uint32(0)
+		for digit, count := range starts[:mask+1] {
+			starts[digit], sum = sum, sum+count
+		}
+		for _, key := range from {
+			digit := key >> shift & mask
+			to[starts[digit]] = key
+			starts[digit]++
+		}
+		from, to, low = to, from, low+width
+	}
+	if &from[0] != &keys[0] {
+		copy(keys, from)
+	}
+}

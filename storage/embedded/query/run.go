@@ -1,0 +1,221 @@
+package query
+
+import (
+	"context"
+	"runtime"
+	"slices"
+	"sync"
+
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/storage"
+	"github.com/cubist-db/cubist/storage/embedded/column"
+	"github.com/cubist-db/cubist/storage/embedded/disk"
+	"github.com/cubist-db/cubist/storage/embedded/intern"
+	"github.com/cubist-db/cubist/storage/embedded/kernel"
+	"github.com/cubist-db/cubist/storage/embedded/segment"
+)
+
+const (
+	// A worker takes about taskRows cells at a time, and is worth starting for workerRows.
+	taskRows   = 32 << 10
+	workerRows = 96 << 10
+	// Uniting one entry of a dictionary costs about as much as this many cells do when their groups are merged by value.
+	cellsPerEntry = 4
+	// Sorting more groups than this is not worth it for a caller that may not need the order.
+	sortedGroups = 1 << 16
+	// A pooled array of this many entries always pays, and one of up to mostDirect does if enough cells are read.
+	leastDirect = 1 << 18
+	mostDirect  = 1 << 24
+)
+
+// workspace is the scratch memory of one worker.
+type workspace struct {
+	kernel.Scanner
+	sorter kernel.Sorter
+	spans  []kernel.Span
+	tasks  []int
+	digits []uint32
+}
+
+var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+
+func (w *workspace) release() {
+	w.Release()
+	clear(w.spans)
+	workspaces.Put(w)
+}
+
+// Run implements storage.Prepared.
+func (p *prepared) Run(ctx context.Context) (result storage.Result, err error) {
+	if err := ctx.Err(); err != nil {
+		return result, err
+	}
+	w := workspaces.Get().(*workspace)
+	if err := disk.Guard(func() error { return p.run(ctx, w, &result) }); err != nil {
+		return storage.Result{}, segment.Blame(err, p.files)
+	}
+	w.release()
+	return result, nil
+}
+
+func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result) (err error) {
+	for _, file := range p.files {
+		if err := file.CheckLength(); err != nil {
+			return err
+		}
+	}
+	w.spans = w.spans[:0]
+	for _, part := range p.parts {
+		if w.spans, err = part.source.AppendSpans(ctx, w.spans); err != nil {
+			return err
+		}
+	}
+	cells := w.divide()
+	if result.CellsRead = int64(cells); cells == 0 {
+		return nil
+	}
+	spaces := p.spaces
+	if slices.Contains(spaces, nil) {
+		spaces = p.completeSpaces(w.spans, cells)
+	}
+	sizes := make([]int, len(spaces))
+	for i, space := range spaces {
+		sizes[i] = space.size
+	}
+	if err := p.scan(ctx, w, sizes, cells); err != nil || w.Len() == 0 {
+		return err
+	}
+	result.Rows, err = p.rows(w, spaces, sizes)
+	return err
+}
+
+// divide cuts the spans into tasks, of which task i is those from tasks[i] up to tasks[i+1], and counts their cells.
+func (w *workspace) divide() (cells int) {
+	w.tasks = w.tasks[:0]
+	next := 0
+	for i, span := range w.spans {
+		if cells >= next {
+			w.tasks, next = append(w.tasks, i), cells+taskRows
+		}
+		cells += int(span.End - span.Start)
+	}
+	w.tasks = append(w.tasks, len(w.spans))
+	return cells
+}
+
+// completeSpaces numbers the keys that Prepare left, and points the spans at sources that use them.
+func (p *prepared) completeSpaces(spans []kernel.Span, cells int) []*keySpace {
+	spaces := slices.Clone(p.spaces)
+	for i := range spaces {
+		if spaces[i] == nil {
+			spaces[i] = p.keys[i].unite(p, cells*cellsPerEntry)
+		}
+		if spaces[i] == nil {
+			spaces[i] = p.keys[i].keepApart()
+		}
+	}
+	for j, part := range p.parts {
+		source := part.source
+		source.Keys = keysOf(spaces, j)
+		for ; len(spans) > 0 && spans[0].Source == &part.source; spans = spans[1:] {
+			spans[0].Source = &source
+		}
+	}
+	return spaces
+}
+
+// scan rolls all of a workspace's spans up into its table, with the help of other cores if there are many.
+func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells int) error {
+	direct := min(max(leastDirect, 16*cells), mostDirect)
+	main.Reset(sizes, direct, p.measures)
+	if len(main.tasks) == 2 {
+		return main.Scan(main.spans)
+	}
+	workers := []*workspace{main}
+	for len(workers) < min(runtime.GOMAXPROCS(0), cells/workerRows) {
+		helper := workspaces.Get().(*workspace)
+		helper.Reset(sizes, direct, p.measures)
+		workers = append(workers, helper)
+	}
+	err := disk.Parallel(ctx, len(workers), len(main.tasks)-1, func(_ context.Context, worker, task int) error {
+		return workers[worker].Scan(main.spans[main.tasks[task]:main.tasks[task+1]])
+	})
+	// The tables are merged in pairs, each round in parallel.
+	for err == nil && len(workers) > 1 {
+		pairs := len(workers) / 2
+		kept, merged := workers[:len(workers)-pairs], workers[len(workers)-pairs:]
+		err = disk.Parallel(ctx, pairs, pairs, func(_ context.Context, _, pair int) error {
+			defer merged[pair].release()
+			return kept[pair].Absorb(&merged[pair].Table, nil, nil)
+		})
+		workers = kept
+	}
+	return err
+}
+
+// rows turns the workspace's groups into values.
+func (p *prepared) rows(w *workspace, spaces []*keySpace, sizes []int) (value.Table, error) {
+	table, count := &w.Table, w.Len()
+	codes := make([]column.Ints, len(spaces))
+	for i := range codes {
+		codes[i] = w.Column(i, nil, sizes[i])
+	}
+	if slices.ContainsFunc(spaces, func(space *keySpace) bool { return !space.exact() }) {
+		var err error
+		if table, err = p.mergeByValue(table, spaces, codes); err != nil {
+			return nil, err
+		}
+		count = table.Len()
+	}
+	sorted := codes
+	if count > sortedGroups {
+		sorted = nil
+	}
+	order := w.sorter.Sort(sorted, sizes, count)
+	rows := value.NewTable(count, len(spaces)+len(p.measures))
+	// A batch at a time, so that the rows stay in the cache while their columns are filled.
+	for start := 0; start < count; start += kernel.BatchRows / 4 {
+		end := min(count, start+kernel.BatchRows/4)
+		some, groups := rows[start:end], order[start:end]
+		w.digits = column.Resize(w.digits, len(groups))
+		for i, space := range spaces {
+			column.Get(w.digits, codes[i], column.List(groups), 0)
+			space.fill(some, i, w.digits)
+		}
+		for i, measure := range table.Measures {
+			if err := measure.Finish(groups, some, len(spaces)+i); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return rows, nil
+}
+
+// mergeByValue merges groups whose keys are equal although their numbers differ. It moves the codes of the first of each
+// kind to the front, so that a result is spelled as one of its own cells is.
+func (p *prepared) mergeByValue(table *kernel.Table, spaces []*keySpace, codes []column.Ints) (*kernel.Table, error) {
+	var kinds intern.Bytes
+	var key []byte
+	var firsts []uint32
+	kindOf := make([]uint32, table.Len())
+	for group := range kindOf {
+		key = key[:0]
+		for i, space := range spaces {
+			key = value.AppendKey(key, p.keys[i].views[0].values.Type, space.value(uint32(codes[i].At(group))))
+		}
+		if kindOf[group] = kinds.Add(key); int(kindOf[group]) == len(firsts) {
+			firsts = append(firsts, uint32(group))
+		}
+	}
+	if len(firsts) == table.Len() {
+		return table, nil
+	}
+	for i := range codes {
+		kept := make([]uint32, len(firsts))
+		column.Get(kept, codes[i], column.List(firsts), 0)
+		codes[i] = column.IntsOf(kept)
+	}
+	merged, digits := &kernel.Table{}, []kernel.Digit{{Codes: column.IntsOf(kindOf)}}
+	merged.Reset([]int{len(firsts)}, 2*len(firsts), p.measures)
+	return merged, merged.AbsorbAs(table, func(start, end int) []uint32 { return merged.Assign(digits, column.Span(start, end)) })
+}
