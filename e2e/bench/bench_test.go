@@ -1,0 +1,136 @@
+package bench
+
+import (
+	"flag"
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/zeebo/xxh3"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+var scale = flag.Float64("scale", 0.1, "the scale factor of the data")
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// dataset gives a folder with the tables that a DuckDB script makes, as Parquet files. It is kept in the user's cache.
+func dataset(b *testing.B, name, script string, tables ...string) string {
+	cache, err := os.UserCacheDir()
+	harness.Must(b, err)
+	script = fmt.Sprintf("SET VARIABLE sf = %g;\n%s", *scale, script)
+	dir := filepath.Join(cache, "cubist-bench", fmt.Sprintf("%s-%g-%x", name, *scale, xxh3.HashString(script)))
+	if _, err := os.Stat(dir); err == nil {
+		return dir
+	}
+	progress("generating %s", dir)
+	partial := dir + ".partial"
+	harness.Must(b, os.MkdirAll(partial, 0o755))
+	duck := harness.OpenDuckDB(b, "")
+	defer duck.Close()
+	duck.Do(script)
+	duck.ToParquet(partial, tables...)
+	harness.Must(b, os.Rename(partial, dir))
+	return dir
+}
+
+func progress(format string, args ...any) {
+	fmt.Fprintf(os.Stderr, "%s %s\n", time.Now().Format(time.TimeOnly), fmt.Sprintf(format, args...))
+}
+
+func timed(work func()) time.Duration {
+	start := time.Now()
+	work()
+	return time.Since(start)
+}
+
+func median(times []time.Duration) time.Duration {
+	slices.Sort(times)
+	return times[len(times)/2]
+}
+
+// repeat gives the median time of warm runs: 500 of them, or as many as fit in half a second, but at least 5.
+func repeat(run func()) time.Duration {
+	for i, start := 0, time.Now(); i < 20 && time.Since(start) < 100*time.Millisecond; i++ {
+		run()
+	}
+	var times []time.Duration
+	for start := time.Now(); len(times) < 5 || len(times) < 500 && time.Since(start) < 500*time.Millisecond; {
+		times = append(times, timed(run))
+	}
+	return median(times)
+}
+
+func geometricMean(times []time.Duration) time.Duration {
+	var logs float64
+	for _, t := range times {
+		logs += math.Log(float64(t))
+	}
+	return time.Duration(math.Exp(logs / float64(len(times))))
+}
+
+// memory reads a figure of Linux's /proc/PID/status in bytes, or gives 0 elsewhere.
+func memory(pid int, figure string) int64 {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	match := regexp.MustCompile(figure + `:\s*(\d+) kB`).FindSubmatch(status)
+	if match == nil {
+		return 0
+	}
+	kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
+	return kilobytes << 10
+}
+
+// peakDuring samples this process's memory, whose own high-water mark may stem from earlier work.
+func peakDuring(work func()) int64 {
+	done, result := make(chan struct{}), make(chan int64, 1)
+	go func() {
+		var peak int64
+		for {
+			peak = max(peak, memory(os.Getpid(), "VmRSS"))
+			select {
+			case <-done:
+				result <- peak
+				return
+			case <-time.After(50 * time.Millisecond):
+			}
+		}
+	}()
+	work()
+	close(done)
+	return <-result
+}
+
+func milliseconds(t time.Duration) string { return fmt.Sprintf("%.3f", t.Seconds()*1000) }
+func seconds(t time.Duration) string      { return fmt.Sprintf("%.1f", t.Seconds()) }
+
+func ratio(peer, own time.Duration) string {
+	return fmt.Sprintf("%.1fx", peer.Seconds()/own.Seconds())
+}
+
+func gibibytes(bytes int64) string {
+	if bytes == 0 {
+		return "unknown"
+	}
+	return fmt.Sprintf("%.2f", float64(bytes)/(1<<30))
+}
+
+// printTable prints a Markdown table whose first row is its header.
+func printTable(title string, rows [][]string) {
+	fmt.Printf("\n### %s\n\n", title)
+	for i, row := range rows {
+		fmt.Printf("| %s |\n", strings.Join(row, " | "))
+		if i == 0 {
+			fmt.Printf("|---|%s\n", strings.Repeat("---:|", len(row)-1))
+		}
+	}
+	fmt.Println()
+}
