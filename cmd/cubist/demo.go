@@ -1,0 +1,145 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgx/v5"
+	"github.com/spf13/cobra"
+
+	"github.com/cubist-db/cubist/builder"
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/cmd/cubist/demo"
+	"github.com/cubist-db/cubist/server/admin"
+)
+
+func demoCommand() *cobra.Command {
+	var flags serverFlags
+	var rows int64
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Generate a shop's sales, build cubes on them, and serve them",
+		Args:  arguments(0, 0),
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if rows < demo.MinRows || rows > demo.MaxRows {
+				return fmt.Errorf("--rows must be from %s to %s", humanize.Comma(demo.MinRows), humanize.Comma(demo.MaxRows))
+			}
+			s, err := openServer(&flags, cmd.ErrOrStderr())
+			if err != nil {
+				return err
+			}
+			defer s.close()
+			d := demonstration{server: s, terminal: terminal{out: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()}, rows: rows, began: time.Now()}
+			if err := d.prepare(cmd.Context()); err != nil {
+				return err
+			}
+			return s.run(cmd.Context(), d.present)
+		},
+	}
+	flags.add(cmd.Flags(), "cubist-demo", "warn")
+	cmd.Flags().Int64Var(&rows, "rows", 10_000_000, "how many sales to generate")
+	return cmd
+}
+
+type demonstration struct {
+	*server
+	terminal
+	rows        int64
+	began       time.Time
+	url         string
+	projectFile string
+}
+
+// prepare generates the data if it is not there yet, and applies the project.
+func (d *demonstration) prepare(ctx context.Context) error {
+	password, err := d.setUpAdmin(true)
+	if err != nil {
+		return err
+	}
+	d.url = (&url.URL{Scheme: "postgres", User: url.UserPassword(adminUser, password), Host: d.ports.sql.local(), Path: demo.Project}).String()
+	bar := d.newProgress()
+	d.projectFile, err = demo.Generate(ctx, d.data.path("demo"), d.rows, func(fraction float64) {
+		bar.set(fraction, fmt.Sprintf("generating %s sales as Parquet", humanize.Comma(d.rows)))
+	})
+	bar.end()
+	if err != nil {
+		return fmt.Errorf("generate the demo's data: %w", err)
+	}
+	return d.applyFiles(ctx, []string{d.projectFile})
+}
+
+// present builds the cubes, and then shows what they can do.
+func (d *demonstration) present(ctx context.Context) error {
+	for _, cube := range d.Catalog.Current().Projects[demo.Project].Cubes {
+		if cube.Disabled {
+			continue
+		}
+		if err := d.build(ctx, cube.Name); err != nil {
+			return err
+		}
+	}
+	d.printf("Cubist is serving %s sales, ready in %s.\n", humanize.Comma(d.rows), span(time.Since(d.began).Seconds()))
+	conn, err := pgx.Connect(ctx, d.url)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = conn.Close(ctx) }()
+	for _, query := range demo.Queries() {
+		cube, err := timeQuery(ctx, conn, query.SQL, "on", 5)
+		if err != nil {
+			return err
+		}
+		raw, err := timeQuery(ctx, conn, query.SQL, "off", 2)
+		if err != nil {
+			return err
+		}
+		d.printf("\n  -- %s: %.2f ms from the cube, %.0f ms from the raw data\n  %s\n",
+			query.Title, cube.Seconds()*1000, raw.Seconds()*1000, strings.ReplaceAll(query.SQL, "\n", "\n  "))
+	}
+	d.printf("\nTry them, or any other SQL:\n\n  psql %s\n\n", d.url)
+	d.printf("In psql, \\timing shows times, EXPLAIN shows the route, and SET cubist.cubes = off reads the raw data.\n")
+	d.printf("The cubes are declared in %s. Ctrl-C stops the server.\n", d.projectFile)
+	return nil
+}
+
+func (d *demonstration) build(ctx context.Context, cube string) error {
+	job, err := d.Submit(builder.Request{Project: demo.Project, Cube: cube, Kind: catalog.BuildJob, User: adminUser})
+	if err != nil {
+		return err
+	}
+	bar := d.newProgress()
+	defer bar.end()
+	_, err = follow(ctx, func(admin.JobDetail) {
+		// The server may have begun on the cube by itself, in a job that this one waits for.
+		fraction := 0.0
+		for _, other := range d.Jobs(demo.Project) {
+			if other.Cube == cube && catalog.JobState(other.State).Active() {
+				fraction = max(fraction, other.Progress)
+			}
+		}
+		bar.set(fraction, "building cube "+cube)
+	}, func() (admin.JobDetail, error) { return d.Job(job.ID) })
+	return err
+}
+
+// timeQuery gives the shortest of some runs, with cubist.cubes on or off.
+func timeQuery(ctx context.Context, conn *pgx.Conn, sql, cubes string, runs int) (time.Duration, error) {
+	if _, err := conn.Exec(ctx, "SET cubist.cache = off; SET cubist.cubes = "+cubes); err != nil {
+		return 0, err
+	}
+	best := time.Duration(0)
+	for run := range runs {
+		began := time.Now()
+		if _, err := conn.Exec(ctx, sql); err != nil {
+			return 0, fmt.Errorf("%w, in: %s", err, sql)
+		}
+		if elapsed := time.Since(began); run == 0 || elapsed < best {
+			best = elapsed
+		}
+	}
+	return best, nil
+}
