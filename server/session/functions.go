@@ -85,7 +85,7 @@ func port(address netip.AddrPort) value.Value {
 func (in invocation) schemas() (names []string) {
 	for _, name := range in.settings.searchPath {
 		within := func(table *tree.Table) bool { return table.Schema == name }
-		exists := name == "public" || slices.ContainsFunc(in.project.Schema.Tables, within) || slices.ContainsFunc(in.manager.system.Tables, within)
+		exists := name == "public" || slices.ContainsFunc(in.project.Schema.Tables, within) || slices.ContainsFunc(in.manager.system.Schema().Tables, within)
 		if exists && !slices.Contains(names, name) {
 			names = append(names, name)
 		}

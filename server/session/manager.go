@@ -17,10 +17,10 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
-	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/pgcatalog"
 )
 
 // MaxSessions is the most that are open at once.
@@ -42,7 +42,7 @@ type Manager struct {
 	config  Config
 	started time.Time
 	scripts *scriptCache
-	system  *tree.Schema
+	system  *pgcatalog.Catalog
 
 	mu       sync.Mutex
 	sessions map[int32]*Session
@@ -55,13 +55,13 @@ func NewManager(config Config) *Manager {
 		config:   config,
 		started:  time.Now(),
 		scripts:  newScriptCache(),
-		system:   &tree.Schema{Tables: slices.Concat(sessionViewTables(), admin.Views())},
+		system:   pgcatalog.New(slices.Concat(sessionViewTables(), admin.Views())),
 		sessions: map[int32]*Session{},
 	}
 }
 
 // Close frees what the sessions shared.
-func (m *Manager) Close() {}
+func (m *Manager) Close() { m.system.Close() }
 
 // Verifier gives a user's password verifier, which is empty if there is no such user, and the secret for login.NewExchange.
 func (m *Manager) Verifier(user string) (verifier, secret string) {

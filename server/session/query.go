@@ -9,7 +9,7 @@ import (
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/planner"
-	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/server/pgcatalog"
 )
 
 // boundQuery is a query with what can be known of it before it runs. Sessions share it.
@@ -106,7 +106,7 @@ func (s *Session) runQuery(ctx context.Context, q *boundQuery, args arguments, f
 	}
 	r := result{command: "SELECT", counted: true, streams: !system}
 	if system {
-		r.rows, err = s.runSystem(ctx, project, q, query, args)
+		r.rows, err = s.runSystem(ctx, version, project, q, query, args)
 	} else {
 		var request *planner.Request
 		if request, err = s.request(project, q, query, args); err == nil {
@@ -168,7 +168,7 @@ func (s *Session) request(project *catalog.Project, q *boundQuery, query *tree.Q
 	}, nil
 }
 
-func (s *Session) runSystem(ctx context.Context, project *catalog.Project, q *boundQuery, query *tree.Query, args arguments) (value.Rows, error) {
+func (s *Session) runSystem(ctx context.Context, version *catalog.Version, project *catalog.Project, q *boundQuery, query *tree.Query, args arguments) (value.Rows, error) {
 	inputs := make([]value.Table, len(q.views))
 	for slot, view := range q.views {
 		var err error
@@ -176,9 +176,8 @@ func (s *Session) runSystem(ctx context.Context, project *catalog.Project, q *bo
 			return nil, err
 		}
 	}
-	source, err := s.manager.config.Sources.For(project)
-	if err != nil {
-		return nil, err
-	}
-	return source.Run(ctx, &pushdown.Statement{Query: query.WithParams(args.values), Settings: s.settings.options.Settings, Inputs: inputs})
+	return s.manager.system.Run(ctx, &pgcatalog.Request{
+		Version: version, Project: project, User: s.login.User, SearchPath: s.settings.searchPath, Settings: s.settings.options.Settings,
+		Query: query, Params: args.values, Inputs: inputs,
+	})
 }

@@ -67,7 +67,7 @@ func (s *Session) currentScope() (binder.Scope, error) {
 	if err != nil {
 		return binder.Scope{}, err
 	}
-	return binder.Scope{Database: project.Name, Schema: project.Schema, System: s.manager.system, SearchPath: s.settings.searchPath}, nil
+	return binder.Scope{Database: project.Name, Schema: project.Schema, System: s.manager.system.Schema(), SearchPath: s.settings.searchPath}, nil
 }
 
 func (s *Session) bind(stmt *statement, paramOIDs []uint32) (*binding, error) {
