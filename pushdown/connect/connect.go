@@ -6,16 +6,16 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/bind"
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/folder"
 	"github.com/cubist-db/cubist/pushdown/postgres"
 )
 
 // Open opens the kind of source that config names.
 func Open(config pushdown.Config) (pushdown.Source, error) {
 	if (catalog.Source{URL: config.URL}).IsFolder() {
-		return nil, sqlerr.Unsupported("a folder cannot be a source yet")
+		return folder.Open(config)
 	}
 	return postgres.Open(config)
 }

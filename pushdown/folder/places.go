@@ -74,7 +74,7 @@ func (s *source) places() ([]place, error) {
 		}
 	}
 	var places []place
-	for _, table := range s.declared {
+	for _, table := range s.tables {
 		declared := place{FileTable: table}
 		declared.Schema = cmp.Or(table.Schema, defaultSchema)
 		if i, ok := positions[table.Name]; ok && table.Path == "" {

@@ -28,9 +28,9 @@ const defaultSchema = "public"
 const cachedFiles = 1 << 18
 
 type source struct {
-	root     string
-	declared []pushdown.FileTable
-	db       *driver.DB
+	root   string
+	tables []pushdown.FileTable // those that the project declares
+	db     *driver.DB
 
 	layouts *layoutCache
 	// counts holds the rows of a file for each value of a fingerprint query's target.
@@ -53,7 +53,7 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 		return nil, err
 	}
 	counts, _ := lru.New[countsKey, map[int64]int64](cachedFiles)
-	return &source{root: root, declared: config.Files, db: db, layouts: newLayoutCache(), counts: counts}, nil
+	return &source{root: root, tables: config.Files, db: db, layouts: newLayoutCache(), counts: counts}, nil
 }
 
 func unreachable(root string, cause error) error {
