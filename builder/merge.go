@@ -132,7 +132,7 @@ func (r *run) merge(ctx context.Context, c *commit, segments []*catalog.Segment)
 			whole.BuiltAt = segment.BuiltAt
 		}
 	}
-	draft, err := c.builder.store.Merge(ctx, c.cube, segments, c.limits)
+	draft, err := c.builder.store.Merge(ctx, c.cube, segments, rootCuboids(c.cube), c.limits)
 	if err != nil {
 		return err
 	}

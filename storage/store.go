@@ -14,16 +14,16 @@ import (
 type Store interface {
 	// Load starts a build from source rows.
 	Load(ctx context.Context, spec *Load) (Loader, error)
-	// Merge drafts one segment from the cuboids of others, without the source. From a single segment it makes a copy
-	// that can be given more cuboids.
-	Merge(ctx context.Context, cube *catalog.Cube, segments []*catalog.Segment, limits Limits) (Draft, error)
+	// Merge drafts one segment from one or more others, without the source. It starts with the given cuboids, each of
+	// which must be within one of every segment that has rows.
+	Merge(ctx context.Context, cube *catalog.Cube, segments []*catalog.Segment, cuboids [][]int, limits Limits) (Draft, error)
 	// Prepare does all the work of a roll-up that does not change from run to run. The caller keeps its segments pinned
 	// during Prepare and each Run, but not between them.
 	Prepare(ctx context.Context, rollup *Rollup, evaluate Evaluator) (Prepared, error)
 	// Check verifies that a segment's files exist and match their checksums.
 	Check(ctx context.Context, cube *catalog.Cube, segment *catalog.Segment) error
-	// Sweep removes all that is neither a segment of one of the cubes nor part of a build under way. No Draft may
-	// be closed between the listing of the cubes and the end of the call.
+	// Sweep removes all that is neither a segment of one of the cubes, among which are the snapshots, nor part of a build
+	// under way. No Draft may be closed between the listing of the cubes and the end of the call.
 	Sweep(ctx context.Context, live []*catalog.Cube) error
 	Close() error
 }

@@ -62,6 +62,9 @@ func (s *State) Merge(state measure.State) error {
 	return s.addLive(other.live)
 }
 
+// MergeEncoded takes in a stored cell of the same scope.
+func (s *State) MergeEncoded(cell []byte) error { return s.codes.AddCell(cell) }
+
 func (s *State) addLive(live map[string][]value.Value) error {
 	for _, tuple := range live {
 		if err := s.Add(tuple...); err != nil {

@@ -1,0 +1,109 @@
+package build
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/storage/embedded/column"
+	"github.com/cubist-db/cubist/storage/embedded/disk"
+	"github.com/cubist-db/cubist/storage/embedded/kernel"
+	"github.com/cubist-db/cubist/storage/embedded/segment"
+)
+
+const sampleRows = 16 << 10
+
+// sample is some cells of a cuboid, chosen at random.
+type sample struct {
+	rows  int
+	codes [][]uint32 // by position
+	// The bytes of the whole cuboid: in measures of one size for each cell, in other measures, and in neither those nor codes.
+	fixed, variable, overhead int64
+
+	groups kernel.Groups
+	counts []int32
+}
+
+// Estimate implements storage.Draft.
+func (d *draft) Estimate(attributes []int) catalog.Cuboid {
+	parent, err := (&input{Manifest: &d.manifest}).parentOf(attributes)
+	if err != nil {
+		return catalog.Cuboid{Attributes: attributes}
+	}
+	estimate := catalog.Cuboid{Attributes: attributes, Rows: parent.Rows(), Bytes: parent.Bytes()}
+	if len(attributes) == len(parent.Attributes) {
+		return estimate
+	}
+	s := d.samples[parent]
+	if s == nil {
+		s = &sample{codes: make([][]uint32, len(parent.Attributes))}
+		if disk.Guard(func() error { return s.draw(parent) }) != nil {
+			return estimate // Build will meet the same fault, and report it
+		}
+		d.samples[parent] = s
+	}
+	sizes, digits, product, width := d.sizesOf(attributes), make([]kernel.Digit, len(attributes)), 1.0, 0
+	for i, attribute := range attributes {
+		digits[i].Codes = column.IntsOf(s.codes[slices.Index(parent.Attributes, attribute)])
+		product, width = product*float64(sizes[i]), width+column.WidthOf(uint64(sizes[i]-1))
+	}
+	all := float64(parent.Rows())
+	rows := max(min(s.distinct(digits, sizes, all), product, all), float64(slices.Max(append(sizes, 1))))
+	estimate.Rows = int64(math.Round(rows))
+	// Sets and sketches grow as their cells merge, so that together they shrink more slowly than the rows do.
+	estimate.Bytes = s.overhead + int64(rows*float64(width)+float64(s.fixed)*rows/all+float64(s.variable)*math.Cbrt(rows/all))
+	return estimate
+}
+
+func (s *sample) draw(cuboid *segment.Cuboid) error {
+	random, left := rand.New(rand.NewPCG(1, 1)), cuboid.Rows()
+	s.overhead = cuboid.Bytes()
+	for _, chunk := range cuboid.Chunks {
+		cells, err := chunk.Cells()
+		if err != nil {
+			return err
+		}
+		s.weigh(cells)
+		for row := range cells.Rows {
+			if random.Int64N(left) < int64(sampleRows-s.rows) {
+				for position, codes := range cells.Codes {
+					s.codes[position] = append(s.codes[position], uint32(codes.At(row)))
+				}
+				s.rows++
+			}
+			left--
+		}
+	}
+	s.overhead /= int64(len(cuboid.Chunks))
+	return nil
+}
+
+func (s *sample) weigh(cells *segment.Cells) {
+	for _, codes := range cells.Codes {
+		s.overhead -= int64(len(codes.Data))
+	}
+	for _, measure := range cells.Measures {
+		s.overhead -= int64(measure.Size())
+		s.fixed, s.variable = s.fixed+int64(measure.Size()-len(measure.Bytes)), s.variable+int64(len(measure.Bytes))
+	}
+}
+
+// distinct estimates the number of different keys among all cells, by Haas and Stokes's Duj1. It is exact if all are sampled.
+func (s *sample) distinct(digits []kernel.Digit, sizes []int, all float64) float64 {
+	s.groups.Reset(sizes, DirectEntries)
+	groups := s.groups.Assign(digits, column.Span(0, s.rows))
+	s.counts = column.Resize(s.counts, s.groups.Len())
+	clear(s.counts)
+	for _, group := range groups {
+		s.counts[group]++
+	}
+	once := 0.0
+	for _, count := range s.counts {
+		if count == 1 {
+			once++
+		}
+	}
+	sampled := float64(s.rows)
+	return sampled * float64(len(s.counts)) / (sampled - once + once*sampled/all)
+}
