@@ -136,7 +136,7 @@ func (p *preparer) snapshotOf(attribute *catalog.Attribute) (*snapshot, error) {
 	}
 	lookup, join := p.cube.Snapshots[index], &p.cube.Model.Joins[index]
 	find := func(e *tree.Expr) int {
-		return slices.IndexFunc(lookup.Attributes, func(a catalog.Attribute) bool { return tree.Equal(a.Expr, e) })
+		return slices.IndexFunc(lookup.Attributes, func(a catalog.Attribute) bool { return a.Expr.Index == e.Index })
 	}
 	stored, key, wanted := lookup.Segments[0], find(join.Keys[0].Primary), find(attribute.Expr)
 	if key < 0 || wanted < 0 {
