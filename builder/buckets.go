@@ -46,6 +46,10 @@ func inUse(cube *catalog.Cube) []*catalog.Segment {
 	return slices.DeleteFunc(slices.Clone(cube.Segments), isStale)
 }
 
+func overlapping(segments []*catalog.Segment, r catalog.Range) []*catalog.Segment {
+	return filter(segments, func(s *catalog.Segment) bool { return s.Range.Overlaps(r) })
+}
+
 func idsOf(segments []*catalog.Segment) (ids []string) {
 	for _, segment := range segments {
 		ids = append(ids, segment.ID)

@@ -90,14 +90,14 @@ func (b *Builder) markStale(project string, cube *catalog.Cube, segments []*cata
 	if segments = slices.DeleteFunc(slices.Clone(segments), isStale); len(segments) == 0 {
 		return nil
 	}
-	return b.catalog.Update(func(e *catalog.Edit) error { return e.MarkStale(project, cube, idsOf(segments)...) })
+	return b.catalog.Insist(func(e *catalog.Edit) error { return e.MarkStale(project, cube, idsOf(segments)...) })
 }
 
 func (c *commit) publish() error {
 	if len(c.segments)+len(c.dropped) == 0 && !slices.ContainsFunc(c.snapshots, func(s *catalog.Cube) bool { return s != nil }) {
 		return c.giveUp()
 	}
-	return c.builder.catalog.Update(func(e *catalog.Edit) error {
+	err := c.builder.catalog.Update(func(e *catalog.Edit) error {
 		if err := e.MarkStale(c.project, c.cube, idsOf(c.stale)...); err != nil {
 			return err
 		}
@@ -106,6 +106,10 @@ func (c *commit) publish() error {
 		}
 		return e.ReplaceSegments(c.project, c.cube, c.segments...)
 	})
+	if err != nil {
+		_ = c.giveUp() // it fails only if the cube is gone
+	}
+	return err
 }
 
 func (c *commit) edit(latest *catalog.Cube) error {

@@ -60,10 +60,16 @@ func hostNames(cube *catalog.Cube, derived catalog.Attribute) string {
 	return strings.Join(names, ", ")
 }
 
-// checkDependencies verifies, over all the given segments, the derived columns that no join vouches for.
+// merelyDeclared reports whether an attribute is a derived column that no join vouches for.
+func merelyDeclared(cube *catalog.Cube, attribute catalog.Attribute) bool {
+	_, follows := followsByJoins(cube, attribute)
+	return len(attribute.Hosts) > 0 && !attribute.Snapshot && !follows
+}
+
+// checkDependencies verifies the merely declared columns over all the given segments.
 func (b *Builder) checkDependencies(ctx context.Context, cube *catalog.Cube, segments []*catalog.Segment) error {
 	for i, attribute := range cube.Attributes {
-		if _, follows := followsByJoins(cube, attribute); len(attribute.Hosts) == 0 || attribute.Snapshot || follows {
+		if !merelyDeclared(cube, attribute) {
 			continue
 		}
 		attributes := append(slices.Clip(attribute.Hosts), i)

@@ -12,7 +12,7 @@ import (
 // Damaged sets a segment aside, in every cube that has it. It is read from the source until it has been built again.
 func (b *Builder) Damaged(project, segmentID string, cause error) {
 	b.options.Log.Error().Str("project", project).Str("segment", segmentID).Err(cause).Msg("a segment is damaged, and is set aside")
-	err := b.catalog.Update(func(e *catalog.Edit) (err error) {
+	err := b.catalog.Insist(func(e *catalog.Edit) (err error) {
 		if latest := e.Projects[project]; latest != nil {
 			for _, cube := range latest.Serving() {
 				err = errors.Join(err, e.MarkStale(project, cube, segmentID))

@@ -22,13 +22,14 @@ const (
 )
 
 // job is a catalog.Job with its goroutine. The record here is the truth: the catalog's copy lags by the progress of one
-// step, or further while the disk is full.
+// step, or of several quick ones.
 type job struct {
 	builder *Builder
 	record  catalog.Job
 	cancel  context.CancelFunc // stops the goroutine; nil before the first
 	changed chan struct{}      // closed at the next change of state
 	told    string             // the last notice
+	saved   time.Time
 }
 
 // start, enter, note and save need the builder's lock.
@@ -112,6 +113,15 @@ func (j *job) logf(ctx context.Context, format string, args ...any) {
 	j.update(ctx, func(*catalog.Job) { j.note(fmt.Sprintf(format, args...)) })
 }
 
+// checkpoint stores the progress so far, unless that was done just now.
+func (j *job) checkpoint(ctx context.Context) {
+	j.update(ctx, func(*catalog.Job) {
+		if time.Since(j.saved) > time.Second {
+			j.save()
+		}
+	})
+}
+
 func (j *job) endStep() {
 	if steps := j.record.Steps; len(steps) > 0 && steps[len(steps)-1].Ended.IsZero() {
 		steps[len(steps)-1].Ended = time.Now()
@@ -165,8 +175,9 @@ func (j *job) save() {
 			delete(b.jobs, id)
 		}
 	}
+	j.saved = time.Now()
 	record := cloneJob(&j.record)
-	err := b.catalog.Update(func(e *catalog.Edit) error {
+	err := b.catalog.Insist(func(e *catalog.Edit) error {
 		for key, stored := range e.Jobs {
 			if b.jobs[stored.ID] == nil {
 				delete(e.Jobs, key)

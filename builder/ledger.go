@@ -35,6 +35,9 @@ func (l *ledger) find(segment *catalog.Segment) entry {
 	if e, known := l.entries[segment.ID]; known {
 		return e
 	}
+	if segment.BuiltAt.After(time.Now()) { // the clock has been set back, so its age is unknown
+		return entry{at: time.Unix(0, 0)}
+	}
 	return entry{at: segment.BuiltAt}
 }
 
@@ -109,7 +112,9 @@ func hintFor(segment *catalog.Segment, state *pushdown.TableState, model *catalo
 
 // VerifiedAt says when a segment was last known to equal the source, lookups included.
 func (b *Builder) VerifiedAt(cube *catalog.Cube, segment *catalog.Segment) time.Time {
-	b.queried.Store(true)
+	if !b.queried.Load() { // a store on every query would make the cores fight over it
+		b.queried.Store(true)
+	}
 	return b.verifiedAt(cube, segment)
 }
 

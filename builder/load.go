@@ -49,6 +49,11 @@ func (r *run) load(ctx context.Context, c *commit, v *view, ranges []catalog.Ran
 	if err != nil {
 		return err
 	}
+	if tend := r.builder.watcherOf(c.project).tendOf(c.cube.Name); tend.watermark.model != v.model && seeks(v.stats, v.model.Changes) {
+		if err := tend.mark(ctx, v); err != nil {
+			return err
+		}
+	}
 	l.pieces, l.share = pieces, r.nextShare(ctx, share)
 	if err := l.build(ctx); err != nil {
 		return err
@@ -74,6 +79,11 @@ func (l *loading) build(ctx context.Context) error {
 	proofs, err := l.scan(ctx, loader, buckets)
 	if err != nil {
 		return err
+	}
+
+	// The snapshot holds up the source's DDL and vacuum, and only checkDerived may still need it.
+	if !slices.ContainsFunc(l.cube.Attributes, func(a catalog.Attribute) bool { return merelyDeclared(l.cube, a) }) {
+		l.view.release()
 	}
 
 	// The largest piece goes first, as the best sample by which to choose cuboids.

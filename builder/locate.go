@@ -8,8 +8,6 @@ import (
 	"time"
 
 	"github.com/cubist-db/cubist/catalog"
-	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/internal/value"
 )
 
 const (
@@ -80,7 +78,8 @@ func (b *Builder) doubts(cube *catalog.Cube, states tableStates) (s scope) {
 	s.segments = filter(inUse(cube), func(segment *catalog.Segment) bool { return !b.ledger.proves(segment, states.of(cube.Model.Fact)) })
 	for i, join := range cube.Model.Joins {
 		_, segment := snapshotOf(cube, i)
-		if segment != nil && !segment.Stale && !b.ledger.proves(segment, states.of(join.Relation)) {
+		if segment != nil && !segment.Stale && !b.ledger.proves(segment, states.of(join.Relation)) ||
+			(segment == nil || segment.Stale) && len(inUse(cube)) > 0 {
 			s.lookups = append(s.lookups, i)
 		}
 	}
@@ -97,15 +96,21 @@ func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, swe
 	defer c.close()
 	c.limits.Workers = 1
 	doubts := b.doubts(cube, v.states)
+	seekable := seeksRanges(stats, v.model)
+	quick := time.Duration(max(stats.Rows, factRowsIn(cube.Segments)))*rowCost <= w.allowance.hinted
+	s := b.hinted(v, cube, doubts, seekable, quick)
 	if seeks(stats, v.model.Changes) {
-		if c.stale, err = tend.changedSince(ctx, v, doubts.segments); err != nil {
+		var suspected []*catalog.Segment
+		if c.stale, suspected, err = tend.changedSince(ctx, v, doubts.segments); err != nil {
 			return err
 		}
+		if seekable || quick {
+			s.segments = append(s.segments, suspected...)
+		}
 	}
-	s := b.hinted(v, cube, doubts, seeksRanges(stats, v.model))
 	if sweeping {
 		tend.swept, s.lookups = v.at, doubts.lookups
-		s.segments = append(s.segments, w.longestUnverified(doubts.segments, seeksRanges(stats, v.model))...)
+		s.segments = append(s.segments, w.longestUnverified(doubts.segments, seekable)...)
 	}
 	if err := c.reconcile(ctx, v, s); err != nil {
 		return errors.Join(err, c.giveUp())
@@ -113,20 +118,21 @@ func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, swe
 	return c.publish()
 }
 
-// hinted narrows doubts to the lookups that were written to and, if a range can be read on its own, to the segments that
-// are recent or whose partitions were written to.
-func (b *Builder) hinted(v *view, cube *catalog.Cube, doubts scope, seekable bool) (s scope) {
+// hinted narrows doubts to what was written to: lookups, partitions, all of a table that is quick to read, or else its
+// recent segments if a range can be read on its own.
+func (b *Builder) hinted(v *view, cube *catalog.Cube, doubts scope, seekable, quick bool) (s scope) {
 	s.lookups = filter(doubts.lookups, func(join int) bool {
 		_, segment := snapshotOf(cube, join)
 		hint := v.states.of(v.model.Joins[join].Relation).Hint
-		return hint == "" || hint != b.ledger.entry(segment).hint
+		return hint == "" || segment == nil || segment.Stale || hint != b.ledger.entry(segment).hint
 	})
 	state := v.states.of(v.model.Fact)
 	recent := cube.Segments[max(0, len(cube.Segments)-recentSegments):]
 	s.segments = filter(doubts.segments, func(segment *catalog.Segment) bool {
 		hint, located := hintFor(segment, state, v.model)
 		known := b.ledger.entry(segment).hint
-		return seekable && (located && known != "" && hint != known || slices.Contains(recent, segment) && (state.Hint == "" || hint != known))
+		written := state.Hint != "" && hint != known
+		return written && (quick || located && known != "") || seekable && slices.Contains(recent, segment) && (written || state.Hint == "")
 	})
 	return s
 }
@@ -147,45 +153,4 @@ func (w *watcher) longestUnverified(segments []*catalog.Segment, seekable bool) 
 		}
 	}
 	return segments
-}
-
-// watermark is the greatest value of a model's changes column at some moment.
-type watermark struct {
-	model *catalog.Model
-	value value.Value
-	at    time.Time
-}
-
-// changedSince finds, by the index of the changes column, the segments with rows that were written since the last look.
-// One that was verified since then may hold those rows already, and is left to the sweep.
-func (t *tend) changedSince(ctx context.Context, v *view, segments []*catalog.Segment) (changed []*catalog.Segment, err error) {
-	column, last := v.model.Changes, t.watermark
-	segments = filter(segments, func(segment *catalog.Segment) bool { return segment.BuiltAt.Compare(last.at) <= 0 })
-	if last.model == v.model && !last.value.IsNull() && len(segments) > 0 {
-		among := newBuckets(v.model.Partition, rangesOf(segments))
-		later := tree.NewOperator(">", value.Bool, column, tree.NewConst(last.value, column.Type))
-		q := factRows(v.model, tree.NewAnd(later, among.filter), among.expr)
-		q.Distinct = true
-		rows, err := v.query(ctx, q)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range rows {
-			changed = append(changed, segments[row[0].Int()])
-		}
-	}
-	return changed, t.mark(ctx, v)
-}
-
-// mark moves the watermark to the view's moment.
-func (t *tend) mark(ctx context.Context, v *view) error {
-	column := v.model.Changes
-	q := factRows(v.model, tree.NewIs(column, "not null"), column)
-	q.OrderBy = []tree.SortKey{{Expr: column, Descending: true, NullsFirst: true}}
-	q.Limit = tree.NewConst(value.OfInt(1), value.Int8)
-	rows, err := v.query(ctx, q)
-	if t.watermark = (watermark{model: v.model, at: v.at}); len(rows) > 0 {
-		t.watermark.value = rows[0][0]
-	}
-	return err
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-// defaultAutoMerge keeps at most a few segments of each length, however long a cube is built day by day.
-var defaultAutoMerge = []time.Duration{7 * day, 28 * day, 112 * day, 448 * day}
+// defaultAutoMerge keeps a few segments of each length below a year. The years of a first build are left as they are.
+var defaultAutoMerge = []time.Duration{7 * day, 28 * day, 91 * day, yearDays * day}
 
 // present is where a cube's data ends. An open segment counts as one day, and no segment counts for the future.
 func present(cube *catalog.Cube) (at int64, known bool) {

@@ -50,7 +50,7 @@ func TestDailyBuilds(t *testing.T) {
 		"segments go whole":   {weekly, 0, 8 * day, 14, []int{7, 7}},
 		"when all is too old": {weekly, 0, 8 * day, 15, []int{7, 1}},
 		"merging is off":      {[]time.Duration{}, 0, 3 * day, 30, []int{1, 1, 1}},
-		"five years":          {nil, 0, 0, 1826, []int{448, 448, 448, 448, 28, 1, 1, 1, 1, 1, 1}},
+		"five years":          {nil, 0, 0, 1826, []int{364, 364, 364, 364, 364, 1, 1, 1, 1, 1, 1}},
 	} {
 		cube, dayAt := dailyCube(t)
 		cube.AutoMerge, cube.Volatile, cube.Retention = c.lengths, c.volatile, c.retention

@@ -47,6 +47,19 @@ func (c *cutter) shrink() bool {
 	return c.limit >= 1000
 }
 
+// newest gives as many of the last segments as one step may read.
+func (c *cutter) newest(segments []*catalog.Segment) []*catalog.Segment {
+	c.lastRows = 0
+	for i, segment := range slices.Backward(segments) {
+		rows := segment.Provenance.Fingerprint.Rows
+		if c.limit > 0 && c.lastRows+rows > c.limit && i < len(segments)-1 {
+			return segments[i+1:]
+		}
+		c.lastRows += rows
+	}
+	return segments
+}
+
 // next gives the ascending pieces of one step, taken from the newest of the ranges, and the part of the ranges that they are.
 func (c *cutter) next(ctx context.Context, v *view, cube *catalog.Cube, ranges []catalog.Range) ([]piece, float64, error) {
 	stats, err := v.factStats(ctx)
@@ -57,7 +70,7 @@ func (c *cutter) next(ctx context.Context, v *view, cube *catalog.Cube, ranges [
 		prints, err := v.fingerprints(ctx, ranges)
 		return []piece{{catalog.AllTime, prints[0], max(prints[0].Rows, stats.Rows)}}, 1, err
 	}
-	builtRows, density := measured(cube)
+	builtRows, density := factRowsIn(cube.Segments), densityOf(cube)
 	limit := float64(math.MaxInt64) // to read any part costs as much as to read all
 	if c.limit > 0 {
 		limit = float64(c.limit)
@@ -77,12 +90,14 @@ func (c *cutter) next(ctx context.Context, v *view, cube *catalog.Cube, ranges [
 		if density == 0 && !data.IsEmpty() {
 			density = float64(stats.Rows) / min(maxYearPieces*yearDays, max(1, v.model.Partition.Days(data)))
 		}
-		for _, part := range cut(cube, r, data, int(min(limit/max(density, 1), 1e7))) {
+		// A segment that still answers is replaced all at once, if the source allows it.
+		serving := c.limit == 0 && len(overlapping(inUse(cube), r)) > 0
+		for i, part := range cut(cube, r, data, int(min(limit/max(density, 1), 1e7))) {
 			var rows float64
 			if within := part.Intersect(data); !within.IsEmpty() {
 				rows = min(density*v.model.Partition.Days(within), float64(stats.Rows))
 			}
-			if len(chosen) == 0 || left == 0 && taken+rows <= limit && len(chosen) < maxStepPieces {
+			if len(chosen) == 0 || left == 0 && (serving && i > 0 || taken+rows <= limit && len(chosen) < maxStepPieces) {
 				chosen, taken = append(chosen, part), taken+rows
 			} else {
 				left += max(1, rows)
@@ -98,17 +113,23 @@ func (c *cutter) next(ctx context.Context, v *view, cube *catalog.Cube, ranges [
 	return withoutEmpty(ranges, chosen, prints), (taken + 1) / (taken + left + 1), nil
 }
 
-// measured gives the fact rows in a cube's segments, and the rows per day in those with two ends.
-func measured(cube *catalog.Cube) (rows int64, density float64) {
+// densityOf gives the fact rows per day in those of a cube's segments that have two ends.
+func densityOf(cube *catalog.Cube) (density float64) {
 	var days float64
 	for _, segment := range cube.Segments {
-		rows += segment.Provenance.Fingerprint.Rows
 		if bounded(segment.Range) {
 			density += float64(segment.Provenance.Fingerprint.Rows)
 			days += cube.Model.Partition.Days(segment.Range)
 		}
 	}
-	return rows, density / max(1, days)
+	return density / max(1, days)
+}
+
+func factRowsIn(segments []*catalog.Segment) (rows int64) {
+	for _, segment := range segments {
+		rows += segment.Provenance.Fingerprint.Rows
+	}
+	return rows
 }
 
 func bounded(r catalog.Range) bool { return r.From != catalog.NoStart && r.To != catalog.NoEnd }

@@ -22,8 +22,9 @@ type run struct {
 	asked  catalog.Job
 	began  time.Time
 	cutter cutter
-	// Whether the cube has been compared with the source, and its snapshots seen to.
-	verified, snapshotted bool
+	// unverified is what has yet to be compared with the source.
+	unverified  catalog.Range
+	snapshotted bool
 }
 
 // maxSetbacks bounds the steps in a row that fail for a reason which the next one deals with.
@@ -33,7 +34,9 @@ func (j *job) work(ctx context.Context) error {
 	r := &run{job: j, began: time.Now()}
 	j.update(ctx, func(record *catalog.Job) { r.asked = *record })
 	// A job that Cubist started follows a look at the source.
-	r.verified = r.asked.User == "" || r.asked.Kind != catalog.BuildJob
+	if r.asked.User != "" && r.asked.Kind == catalog.BuildJob {
+		r.unverified = r.asked.Range
+	}
 	for setbacks := 0; ctx.Err() == nil; {
 		done, err := r.advance(ctx)
 		if err == nil {
@@ -58,17 +61,22 @@ func (r *run) recover(ctx context.Context, err error) bool {
 	switch {
 	case errors.Is(err, errRedefined):
 		return b.watcherOf(r.asked.Project).describe(ctx) == nil
-	case sqlerr.Is(err, pgerrcode.SerializationFailure) && r.cutter.shrink():
+	case tookTooLong(err) && ctx.Err() == nil && r.cutter.shrink():
 		r.logf(ctx, "%v; going on in steps of about %d rows", err, r.cutter.limit)
 		return true
 	}
 	return errors.Is(err, catalog.ErrGone)
 }
 
+// tookTooLong reports whether the source ended a read for its length: a standby does, and so does statement_timeout.
+func tookTooLong(err error) bool {
+	return sqlerr.Is(err, pgerrcode.SerializationFailure) || sqlerr.Is(err, pgerrcode.QueryCanceled)
+}
+
 // advance takes one step, and reports whether none was left.
 func (r *run) advance(ctx context.Context) (done bool, err error) {
 	b := r.builder
-	if r.verified {
+	if r.unverified.IsEmpty() {
 		if err := b.slots.Acquire(ctx, 1); err != nil {
 			return false, err
 		}
@@ -87,12 +95,13 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 	}
 	stepCtx, stop := b.whileDefined(ctx, project.Name, cube)
 	defer stop()
-	c := b.newCommit(project, cube)
+	c, unverified, snapshotted := b.newCommit(project, cube), r.unverified, r.snapshotted
 	defer c.close()
 	if done, err = r.prepare(stepCtx, project, c); err != nil {
 		return false, cmp.Or(context.Cause(stepCtx), errors.Join(err, c.giveUp()))
 	}
 	if err := c.publish(); err != nil {
+		r.unverified, r.snapshotted = unverified, snapshotted
 		return false, err
 	}
 	for _, segment := range c.segments {
@@ -101,6 +110,7 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 	if done {
 		return true, b.retire(project, cube)
 	}
+	r.checkpoint(ctx)
 	return false, nil
 }
 
@@ -108,18 +118,8 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) (done bool, err error) {
 	b, cube := r.builder, c.cube
 	name := cube.Model.Partition.FormatRange
-	reconcile := func(step string, s scope, flag *bool) error {
-		r.step(ctx, "%s", step)
-		err := b.withView(ctx, project, cube.Model, func(v *view) error { return c.reconcile(ctx, v, s) })
-		*flag = err == nil
-		return err
-	}
-	asked := filter(inUse(cube), func(s *catalog.Segment) bool { return s.Range.Overlaps(r.asked.Range) })
-	if !r.verified {
-		if r.verified = len(asked) == 0; r.verified {
-			return false, nil
-		}
-		return false, reconcile("verify", scope{asked, allJoins(cube.Model)}, &r.verified)
+	if !r.unverified.IsEmpty() {
+		return false, r.verify(ctx, project, c)
 	}
 	if r.asked.Kind == catalog.MergeJob {
 		segments, err := mergeable(cube, r.asked.Range)
@@ -134,12 +134,17 @@ func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) 
 		return false, nil
 	}
 	if ranges := toBuild(cube, r.asked.Range, r.redoes); len(ranges) > 0 {
+		// A segment goes whole, so the job must also finish what it has outside the range that was asked for.
+		r.asked.Range = catalog.Range{From: min(r.asked.Range.From, ranges[0].From), To: max(r.asked.Range.To, ranges[len(ranges)-1].To)}
 		return false, b.withView(ctx, project, cube.Model, func(v *view) error { return r.load(ctx, c, v, ranges) })
 	}
 	if !r.snapshotted && !snapshotsFit(cube) {
-		return false, reconcile("read lookups", scope{lookups: allJoins(cube.Model)}, &r.snapshotted)
+		r.step(ctx, "read lookups")
+		err := b.withView(ctx, project, cube.Model, func(v *view) error { return c.reconcile(ctx, v, scope{lookups: allJoins(cube.Model)}) })
+		r.snapshotted = err == nil
+		return false, err
 	}
-	if misfits := filter(asked, func(s *catalog.Segment) bool { return misshapen(cube, s) }); len(misfits) > 0 {
+	if misfits := filter(overlapping(inUse(cube), r.asked.Range), func(s *catalog.Segment) bool { return misshapen(cube, s) }); len(misfits) > 0 {
 		largest := slices.MaxFunc(misfits, func(a, b *catalog.Segment) int { return cmp.Compare(a.SourceRows, b.SourceRows) })
 		r.step(ctx, "change the cuboids of %s", name(largest.Range))
 		return false, r.merge(ctx, c, []*catalog.Segment{largest})
@@ -151,10 +156,28 @@ func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) 
 	return true, nil
 }
 
+// verify compares the newest of the unverified segments with the source: all of them, unless that has taken too long.
+func (r *run) verify(ctx context.Context, project *catalog.Project, c *commit) error {
+	segments := overlapping(inUse(c.cube), r.unverified)
+	if len(segments) == 0 {
+		r.unverified = catalog.Range{}
+		return nil
+	}
+	r.step(ctx, "verify")
+	s := scope{r.cutter.newest(segments), allJoins(c.cube.Model)}
+	err := r.builder.withView(ctx, project, c.cube.Model, func(v *view) error { return c.reconcile(ctx, v, s) })
+	if err == nil {
+		r.unverified.To = s.segments[0].Range.From
+	}
+	return err
+}
+
 // redoes reports whether the job must read a segment's rows again. What goes stale behind it is left to the next job, or
 // under constant writes it would never end.
 func (r *run) redoes(segment *catalog.Segment) bool {
-	return segment.Stale && segment.BuiltAt.Before(r.began) || r.asked.Kind == catalog.RefreshJob && segment.BuiltAt.Before(r.asked.Created)
+	// A time in the future stems from before the clock was set back.
+	builtBefore := func(t time.Time) bool { return segment.BuiltAt.Before(t) || segment.BuiltAt.After(time.Now()) }
+	return segment.Stale && builtBefore(r.began) || r.asked.Kind == catalog.RefreshJob && builtBefore(r.asked.Created)
 }
 
 // toBuild lists, ascending, the gaps in a range and the segments that reach into it and must be read again.

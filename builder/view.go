@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -21,6 +22,7 @@ type view struct {
 	model    *catalog.Model
 	snapshot pushdown.Snapshot
 	at       time.Time // no later than the moment; zero if unknown
+	release  func()    // ends the snapshot early; nil if that is not the builder's
 	states   tableStates
 
 	stats   *pushdown.TableStats
@@ -85,7 +87,8 @@ func (b *Builder) withView(ctx context.Context, project *catalog.Project, model 
 	} else if err != nil {
 		return err
 	}
-	defer snapshot.Close()
+	release := sync.OnceFunc(snapshot.Close)
+	defer release()
 	v, err := newView(ctx, project, model, snapshot)
 	if err != nil {
 		return err
@@ -93,7 +96,7 @@ func (b *Builder) withView(ctx context.Context, project *catalog.Project, model 
 	if !b.watcherOf(project.Name).vouchesFor(project.Schema, tablesOf(model), v.states) {
 		return errRedefined
 	}
-	v.at = at
+	v.at, v.release = at, release
 	return use(v)
 }
 

@@ -46,7 +46,7 @@ func openBolt(dir string) (backend, error) {
 	} else if err != nil {
 		return nil, fmt.Errorf("open %s: %w", path, err)
 	}
-	if err := db.Update(checkFormat); err != nil {
+	if err := prepare(db); err != nil {
 		return nil, errors.Join(fmt.Errorf("open %s: %w", path, err), db.Close())
 	}
 	return boltBackend{db}, nil
@@ -61,13 +61,25 @@ func InUse(dir string) bool {
 	return errors.Is(err, bolterrors.ErrTimeout)
 }
 
-func checkFormat(tx *bbolt.Tx) error {
-	if meta := tx.Bucket(metaBucket); meta != nil {
-		if found := string(meta.Get(formatKey)); found != strconv.Itoa(format) {
-			return fmt.Errorf("the catalog has format %s, and this release of Cubist reads format %d: use a newer release", found, format)
+// prepare writes only to a new catalog, so that an old one opens on a full disk.
+func prepare(db *bbolt.DB) error {
+	var found string
+	err := db.View(func(tx *bbolt.Tx) error {
+		if meta := tx.Bucket(metaBucket); meta != nil {
+			found = string(meta.Get(formatKey))
 		}
 		return nil
+	})
+	switch {
+	case err != nil, found == strconv.Itoa(format):
+		return err
+	case found == "":
+		return db.Update(createBuckets)
 	}
+	return fmt.Errorf("the catalog has format %s, and this release of Cubist reads format %d: use a newer release", found, format)
+}
+
+func createBuckets(tx *bbolt.Tx) error {
 	meta, err := tx.CreateBucket(metaBucket)
 	if err != nil {
 		return err

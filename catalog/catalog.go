@@ -14,7 +14,9 @@ type Catalog struct {
 	bind    Binder
 	current atomic.Pointer[Version]
 
-	mu sync.Mutex // serialises updates, and guards superseded
+	mu sync.Mutex // serialises updates, and guards what follows
+	// unsaved are the changes that took effect though the backend refused them. They go with the next commit.
+	unsaved records
 	// superseded are the earlier versions that were still pinned when last looked at.
 	superseded []*Version
 }
@@ -105,7 +107,13 @@ func (c *Catalog) forgetUnpinned() {
 
 // Update makes the next version by calling change, which must not call Update or Live. It is durable when Update
 // returns nil. After an error or a panic, nothing has changed.
-func (c *Catalog) Update(change func(*Edit) error) error {
+func (c *Catalog) Update(change func(*Edit) error) error { return c.update(change, false) }
+
+// Insist is Update for a change that must take effect even if it cannot be stored, as on a full disk. It is then stored
+// with the next update, and lost if the process ends first; so it must not add or remove a segment.
+func (c *Catalog) Insist(change func(*Edit) error) error { return c.update(change, true) }
+
+func (c *Catalog) update(change func(*Edit) error, insist bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	old := c.current.Load()
@@ -120,7 +128,17 @@ func (c *Catalog) Update(change func(*Edit) error) error {
 	if err != nil || len(changes) == 0 {
 		return err
 	}
-	if err := c.backend.commit(edit.Number, changes); err != nil {
+	for key, data := range c.unsaved {
+		if _, superseded := changes[key]; !superseded {
+			changes[key] = data
+		}
+	}
+	switch err := c.backend.commit(edit.Number, changes); {
+	case err == nil:
+		c.unsaved = nil
+	case insist:
+		c.unsaved = changes
+	default:
 		return err
 	}
 	c.current.Store(edit.Version)

@@ -31,11 +31,16 @@ func (n *snapshot) Scan(ctx context.Context, statement *pushdown.Statement, work
 	close(pieces)
 
 	group, ctx := errgroup.WithContext(ctx)
+	// A pooler may keep a further reader waiting for as long as the first has its connection.
+	wanted, enough := context.WithCancel(ctx)
+	defer enough()
 	for worker := range max(1, min(workers, len(queries))) {
 		group.Go(func() error {
 			reader := n
-			if worker > 0 {
-				if reader = n.share(ctx, scannedTables(statement.Query)); reader == nil {
+			if worker == 0 {
+				defer enough()
+			} else {
+				if reader = n.share(wanted, scannedTables(statement.Query)); reader == nil {
 					return nil
 				}
 				defer reader.Close()

@@ -50,7 +50,7 @@ type LogLine struct {
 
 // Submit starts a build, refresh or merge.
 func (s *Service) Submit(request builder.Request) (JobDetail, error) {
-	if _, err := findBound(s.Catalog.Current(), request.Project, request.Cube); err != nil {
+	if _, err := findDeclared(s.Catalog.Current(), request.Project, request.Cube); err != nil {
 		return JobDetail{}, err
 	}
 	return s.detail(s.Builder.Submit(request))
