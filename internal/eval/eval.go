@@ -19,6 +19,8 @@ type Env struct {
 	Schema   *tree.Schema
 	// Now is the start of the transaction. If it is zero, nothing that reads the clock is computed.
 	Now time.Time
+	// Extend, if set, is offered each node first, and gives nil for one that it leaves to this package.
+	Extend func(e *tree.Expr) Func
 }
 
 // Func computes an expression for a row, in which a Column is row[Index], whatever its Rel. It is safe for concurrent
@@ -97,6 +99,11 @@ func builderOf(kind tree.Kind) builder {
 }
 
 func compile(e *tree.Expr, env *Env) Func {
+	if env.Extend != nil {
+		if f := env.Extend(e); f != nil {
+			return f
+		}
+	}
 	switch e.Kind {
 	case tree.Const:
 		return constant(e.Value)

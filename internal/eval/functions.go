@@ -20,7 +20,7 @@ var functions = map[string]builder{}
 
 func init() {
 	all := table{}
-	for _, part := range []table{comparisons, arithmetic, mathematics, dateArithmetic, dateFunctions, dateParts, textFunctions, patterns, formatting, arrayFunctions} {
+	for _, part := range []table{comparisons, arithmetic, mathematics, dateArithmetic, dateFunctions, dateParts, textFunctions, patterns, formatting, arrayFunctions, quoting} {
 		maps.Copy(all, part)
 	}
 	for signature, build := range all {

@@ -19,8 +19,8 @@ func (l *lowering) array(t value.Type, args []*tree.Expr) *tree.Expr {
 	return cast(t, "["+placeholders(0, len(args), ", ")+"]", elements...)
 }
 
-// lowerBound is the number of the first element of a bound array: a vector counts from 0, even once it is cast.
-func lowerBound(array *tree.Expr) int {
+// LowerBound is the number of the first element of a bound array: a vector counts from 0, even once it is cast.
+func LowerBound(array *tree.Expr) int {
 	for ; !driver.IsVector(array.Type); array = array.Args[0] {
 		if array.Kind != tree.Cast {
 			return 1
@@ -35,7 +35,7 @@ func (l *lowering) subscript(e *tree.Expr) *tree.Expr {
 		l.refuse("this subscript of a %s", args[0].Type)
 		return null(e.Type)
 	}
-	position := fmt.Sprintf("CAST($0 AS BIGINT) + %d", 1-lowerBound(e.Args[0]))
+	position := fmt.Sprintf("CAST($0 AS BIGINT) + %d", 1-LowerBound(e.Args[0]))
 	// DuckDB counts a negative position from the end.
 	atLeast := func(least int, index *tree.Expr) *tree.Expr {
 		return l.share([]*tree.Expr{index}, func(index []*tree.Expr) *tree.Expr {
@@ -55,13 +55,13 @@ func (l *lowering) subscript(e *tree.Expr) *tree.Expr {
 	return sql(e.Type, "list_slice($0, $1, $2)", args[0], low, high)
 }
 
-// arrayBounds lowers the functions that need an array's lowerBound, and gives nil for any other.
+// arrayBounds lowers the functions that need an array's LowerBound, and gives nil for any other.
 func (l *lowering) arrayBounds(e *tree.Expr) *tree.Expr {
 	template, ok := map[string]string{"array_lower": "$2", "array_upper": "len($0) + $2 - 1", "array_length": "len($0)"}[e.Name]
 	if !ok {
 		return nil
 	}
-	return l.share(append(l.exprs(e.Args), integer(lowerBound(e.Args[0]))), func(args []*tree.Expr) *tree.Expr {
+	return l.share(append(l.exprs(e.Args), integer(LowerBound(e.Args[0]))), func(args []*tree.Expr) *tree.Expr {
 		return cast(e.Type, "CASE WHEN $1 = 1 AND len($0) > 0 THEN "+template+" END", args...)
 	})
 }

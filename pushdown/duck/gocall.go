@@ -46,7 +46,7 @@ func (l *lowering) suppliedAs(t value.Type, e *tree.Expr, args []*tree.Expr) *tr
 	if l.engine.Function == nil {
 		return nil
 	}
-	compute := l.engine.Function(e)
+	compute := l.engine.Function(e.WithArgs(args...))
 	if compute == nil {
 		return nil
 	}

@@ -34,7 +34,7 @@ func (l *lowering) set(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return l.series(e, args)
 	case "generate_subscripts":
 		if len(args) == 2 {
-			first := lowerBound(e.Args[0])
+			first := LowerBound(e.Args[0])
 			return cast(t, fmt.Sprintf("CASE WHEN $1 = 1 THEN range(%d, len($0) + %d) END", first, first), args...)
 		}
 	case "_pg_expandarray":

@@ -6,6 +6,7 @@ package pgcatalog
 
 import (
 	"context"
+	"errors"
 	"sync"
 	"time"
 
@@ -16,11 +17,14 @@ import (
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/pushdown/duck"
 	"github.com/cubist-db/cubist/pushdown/duck/driver"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // Catalog serves all projects. Its methods may be called concurrently.
 type Catalog struct {
 	system *tree.Schema
+	// quickly is loops.Run, which tests watch and switch off.
+	quickly func(*tree.Query, []loops.Input, eval.Env, func(*tree.Expr) eval.Func) (value.Table, error)
 
 	mu        sync.Mutex
 	databases map[string]*database // by project
@@ -32,7 +36,7 @@ type Catalog struct {
 
 // New makes a catalog. It lists the provided tables too, whose rows come with each Request.
 func New(provided []*tree.Table) *Catalog {
-	return &Catalog{system: systemSchema(provided), databases: map[string]*database{}}
+	return &Catalog{system: systemSchema(provided), quickly: loops.Run, databases: map[string]*database{}}
 }
 
 // Schema holds the system tables, for binding.
@@ -67,11 +71,11 @@ func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
 		return table.Rows(), nil
 	}
 	s := &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: time.Now()}}
-	q, inputs, err := s.prepare()
+	q, err := s.prepare()
 	if err != nil {
 		return nil, err
 	}
-	rows, err := c.execute(ctx, s, q, inputs)
+	rows, err := c.execute(ctx, s, q)
 	if err != nil {
 		return nil, err
 	}
@@ -81,9 +85,16 @@ func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
 	return d.results.record(key, rows), nil
 }
 
-func (c *Catalog) execute(ctx context.Context, s *statement, q *tree.Query, inputs []value.Table) (value.Rows, error) {
-	if givesNothing(q, inputs) {
+func (c *Catalog) execute(ctx context.Context, s *statement, q *tree.Query) (value.Rows, error) {
+	if s.givesNothing(q) {
 		return value.Table(nil).Rows(), nil
+	}
+	if table, err := c.quickly(q, s.inputs, *s.env, s.function); !errors.Is(err, loops.ErrDeclined) {
+		return table.Rows(), err
+	}
+	inputs := make([]value.Table, len(s.inputs))
+	for i, input := range s.inputs {
+		inputs[i] = input.Rows
 	}
 	if c.opening.Do(func() { c.db, c.openErr = driver.Open("") }); c.openErr != nil {
 		return nil, c.openErr

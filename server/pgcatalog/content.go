@@ -3,11 +3,12 @@ package pgcatalog
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown/duck/driver"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // row has a relation's values by column name, as plain Go values or as text. A column that is left out is NULL, or the
@@ -63,15 +64,15 @@ func (d *database) catalog(name string) *content { return d.content(d.catalogs[n
 func blank(table *tree.Table, column tree.TableColumn) value.Value {
 	switch t := column.Type; {
 	case column.Hidden:
-		return oidValue(table.OID)
+		return loops.OID(table.OID)
 	case !column.NotNull:
 		return value.Null
 	case t.Is(value.Bool), t.IsInteger():
 		return value.OfInt(0)
 	case t.IsFloat():
 		return value.OfFloat(0)
-	case isIdentifier(t):
-		return oidValue(0)
+	case driver.IsIdentifier(t):
+		return loops.OID(0)
 	}
 	return value.OfText("")
 }
@@ -97,7 +98,7 @@ func valueOf(t value.Type, v any) value.Value {
 	case int:
 		return value.OfInt(int64(v))
 	case uint32:
-		return oidValue(v)
+		return loops.OID(v)
 	case float64:
 		return value.OfFloat(v)
 	case string:
@@ -110,19 +111,11 @@ func valueOf(t value.Type, v any) value.Value {
 	return value.Null
 }
 
-// indexKey is the same for equal integers, OIDs, or texts.
-func indexKey(v value.Value) string {
-	if v.Kind() == value.KindInt {
-		return strconv.FormatInt(v.Int(), 10)
-	}
-	return v.Text()
-}
-
 func (c *content) index(column int) map[string]value.Table {
 	index := map[string]value.Table{}
 	for _, values := range c.rows {
 		if v := values[column]; !v.IsNull() {
-			index[indexKey(v)] = append(index[indexKey(v)], values)
+			index[loops.Key(v)] = append(index[loops.Key(v)], values)
 		}
 	}
 	return index
@@ -130,7 +123,7 @@ func (c *content) index(column int) map[string]value.Table {
 
 // where lists the rows that have v in a column.
 func (c *content) where(column string, v value.Value) value.Table {
-	return c.indexes[c.columns[column]]()[indexKey(v)]
+	return c.indexes[c.columns[column]]()[loops.Key(v)]
 }
 
 // record is one row of a relation.
@@ -140,7 +133,7 @@ type record struct {
 }
 
 func (c *content) byOID(oid uint32) (record, bool) {
-	rows := c.where("oid", oidValue(oid))
+	rows := c.where("oid", loops.OID(oid))
 	if len(rows) == 0 {
 		return record{}, false
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // call is one call of a catalog function. Unless the function is not strict, no argument is NULL.
@@ -19,7 +20,7 @@ type call struct {
 	args []value.Value
 }
 
-func (c call) oid(i int) uint32 { return oidOf(c.args[i]) }
+func (c call) oid(i int) uint32 { return loops.OIDOf(c.args[i]) }
 
 type function func(call) (value.Value, error)
 
@@ -147,7 +148,7 @@ func (c call) formatType() value.Value {
 func (s *statement) typeList(vector string) string {
 	names := strings.Fields(vector)
 	for i, oid := range names {
-		names[i] = s.nameOf(typeKind, oidOf(value.OfText(oid)))
+		names[i] = s.nameOf(typeKind, loops.OIDOf(value.OfText(oid)))
 	}
 	return strings.Join(names, ", ")
 }
@@ -182,7 +183,7 @@ func (s *statement) description(oid value.Value, catalog string, column int64) v
 	descriptions := s.catalog("pg_description")
 	for _, values := range descriptions.where("objoid", oid) {
 		r := record{descriptions, values}
-		if r.get("objsubid").Int() == column && (catalog == "" || s.tablesByOID[oidOf(r.get("classoid"))].Name == catalog) {
+		if r.get("objsubid").Int() == column && (catalog == "" || s.tablesByOID[loops.OIDOf(r.get("classoid"))].Name == catalog) {
 			return r.get("description")
 		}
 	}
@@ -193,7 +194,7 @@ func (c call) userName() value.Value {
 	if role, ok := c.catalog("pg_roles").byOID(c.oid(0)); ok {
 		return role.get("rolname")
 	}
-	return value.OfText("unknown (OID=" + indexKey(c.args[0]) + ")")
+	return value.OfText("unknown (OID=" + loops.Key(c.args[0]) + ")")
 }
 
 func columnList(t *table, columns []int) string {

@@ -6,13 +6,13 @@ import (
 	"strings"
 
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/binder/builtin"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // objectKind says where objects of one kind are listed, and what it is called when one is missing.
@@ -47,10 +47,6 @@ func referenced(t value.Type) *objectKind {
 	return nil
 }
 
-func isIdentifier(t value.Type) bool {
-	return t.OID == pgtype.OIDOID || t.OID == pgtype.XIDOID || referenced(t) != nil
-}
-
 // find looks up an object by its exact name. An empty schema stands for the search path.
 func (s *statement) find(kind *objectKind, schema, name string) (record, bool) {
 	c := s.catalog(kind.catalog)
@@ -62,7 +58,7 @@ func (s *statement) find(kind *objectKind, schema, name string) (record, bool) {
 	}
 	for _, schema := range path {
 		for _, values := range candidates {
-			if r := (record{c, values}); kind.namespace == "" || oidOf(r.get(kind.namespace)) == s.namespaces[schema] {
+			if r := (record{c, values}); kind.namespace == "" || loops.OIDOf(r.get(kind.namespace)) == s.namespaces[schema] {
 				return r, true
 			}
 		}
@@ -77,11 +73,11 @@ func (kind *objectKind) notFound(name string) error {
 // resolve reads a name as SQL spells it, or the digits of an OID.
 func (s *statement) resolve(kind *objectKind, text string) (value.Value, error) {
 	if oid, err := strconv.ParseUint(text, 10, 32); err == nil || text == "-" {
-		return oidValue(uint32(oid)), nil
+		return loops.OID(uint32(oid)), nil
 	}
 	if kind == typeKind {
 		if t, err := binder.ParseType(text); err == nil {
-			return oidValue(t.OID), nil
+			return loops.OID(t.OID), nil
 		}
 	}
 	parts, rest := builtin.SplitIdentifier(text)
@@ -116,15 +112,15 @@ func (s *statement) nameOf(kind *objectKind, oid uint32) string {
 	case oid == 0:
 		return "-"
 	case !ok:
-		return oidValue(oid).Text()
+		return loops.OID(oid).Text()
 	case kind == typeKind && (value.Type{OID: oid}).Info() != nil:
 		return value.Type{OID: oid}.String()
-	case kind == typeKind && oidOf(object.get("typelem")) != 0:
-		return s.nameOf(kind, oidOf(object.get("typelem"))) + "[]"
+	case kind == typeKind && loops.OIDOf(object.get("typelem")) != 0:
+		return s.nameOf(kind, loops.OIDOf(object.get("typelem"))) + "[]"
 	case s.isVisible(kind, object):
 		return builtin.QuoteIdentifier(object.get(kind.name).Text())
 	}
-	namespace, _ := s.catalog("pg_namespace").byOID(oidOf(object.get(kind.namespace)))
+	namespace, _ := s.catalog("pg_namespace").byOID(loops.OIDOf(object.get(kind.namespace)))
 	return qualify(namespace.get("nspname").Text(), object.get(kind.name).Text())
 }
 
@@ -155,11 +151,11 @@ func eachScalar(v value.Value, f func(value.Value) (value.Value, error)) (value.
 }
 
 func (s *statement) toOIDs(kind *objectKind, names value.Value) (value.Value, error) {
-	return eachScalar(names, func(name value.Value) (value.Value, error) { return s.resolve(kind, indexKey(name)) })
+	return eachScalar(names, func(name value.Value) (value.Value, error) { return s.resolve(kind, loops.Key(name)) })
 }
 
 func (s *statement) toNames(kind *objectKind, oids value.Value) (value.Value, error) {
-	return eachScalar(oids, func(oid value.Value) (value.Value, error) { return value.OfText(s.nameOf(kind, oidOf(oid))), nil })
+	return eachScalar(oids, func(oid value.Value) (value.Value, error) { return value.OfText(s.nameOf(kind, loops.OIDOf(oid))), nil })
 }
 
 // convertColumns copies a row, with convert applied to the values that refer to objects.

@@ -14,6 +14,7 @@ import (
 	"github.com/cubist-db/cubist/internal/binder/builtin"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // The relations of pg_catalog that describe anything but tables.
@@ -82,7 +83,7 @@ func (d *database) pgUser(add func(row)) {
 func (d *database) pgType(add func(row)) {
 	models := map[uint32]row{}
 	for r := range fixedRows("pg_type") {
-		models[oidOf(value.OfText(r.text("oid")))] = r
+		models[loops.OIDOf(value.OfText(r.text("oid")))] = r
 	}
 	addLike := func(model, oid uint32, schema, name string, own row) {
 		r := maps.Clone(models[model])
@@ -98,7 +99,9 @@ func (d *database) pgType(add func(row)) {
 		case strings.HasSuffix(t.Name, "[]"):
 			addLike(pgtype.TextArrayOID, oid, schema, "_"+name, row{"typelem": t.Pair})
 		case t.Enum:
-			addLike(anyEnumOID, oid, schema, name, row{"typtype": "e", "typcategory": "E", "typarray": t.Pair})
+			addLike(anyEnumOID, oid, schema, name, row{
+				"typtype": "e", "typcategory": "E", "typarray": t.Pair, "typinput": "3506", "typoutput": "3507", "typreceive": "3532", "typsend": "3533",
+			})
 		default:
 			addLike(pgtype.TextOID, oid, schema, name, row{"typcategory": "U", "typarray": t.Pair})
 		}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // The relations of pg_catalog that describe tables and their keys.
@@ -141,8 +142,8 @@ func (d *database) operatorClassOf(t value.Type) uint32 {
 	if t.Is(value.Varchar) {
 		t = value.Text
 	}
-	for _, values := range d.catalog("pg_opclass").where("opcintype", oidValue(t.OID)) {
-		return oidOf(values[0])
+	for _, values := range d.catalog("pg_opclass").where("opcintype", loops.OID(t.OID)) {
+		return loops.OIDOf(values[0])
 	}
 	return 0
 }

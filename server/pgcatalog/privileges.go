@@ -8,6 +8,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
 // object finds what argument i names. A missing name is an error, and a missing OID is not.
@@ -24,7 +25,7 @@ func (c call) object(kind *objectKind, i int) (_ record, ok bool, err error) {
 		}
 		return r, ok, err
 	}
-	r, ok := c.catalog(kind.catalog).byOID(oidOf(oid))
+	r, ok := c.catalog(kind.catalog).byOID(loops.OIDOf(oid))
 	return r, ok, err
 }
 

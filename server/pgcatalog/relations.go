@@ -11,7 +11,6 @@ import (
 
 	"github.com/cubist-db/cubist/internal/binder/builtin"
 	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown/duck"
 )
 
@@ -100,14 +99,3 @@ func (used oids) derive(name ...string) uint32 {
 }
 
 var oidType, _ = builtin.Type("oid")
-
-// oidValue is an OID as package value holds it: its digits.
-func oidValue(oid uint32) value.Value { return value.OfText(strconv.FormatUint(uint64(oid), 10)) }
-
-func oidOf(v value.Value) uint32 {
-	if v.Kind() == value.KindInt {
-		return uint32(v.Int())
-	}
-	oid, _ := strconv.ParseUint(v.Text(), 10, 32)
-	return uint32(oid)
-}

@@ -186,7 +186,10 @@ func TestRequestsInAnyOrder(t *testing.T) {
 }
 
 // panicking is a source whose results panic at their first row.
-type panicking struct{ pushdown.Source }
+type panicking struct {
+	pushdown.Source
+	pushdown.Prober
+}
 
 func (panicking) Run(context.Context, *pushdown.Statement) (value.Rows, error) {
 	return panickingRows{}, nil
@@ -195,14 +198,17 @@ func (panicking) Run(context.Context, *pushdown.Statement) (value.Rows, error) {
 type panickingRows struct{}
 
 func (panickingRows) Next() ([]value.Value, error) { panic("a fault") }
-func (panickingRows) Close() {}
+func (panickingRows) Close()                       {}
 
 func TestPanicEndsOnlyItsStatement(t *testing.T) {
 	f := start(t, func(s *setup) {
 		open := s.open
 		s.open = func(config pushdown.Config) (pushdown.Source, error) {
 			source, err := open(config)
-			return panicking{source}, err
+			if err != nil {
+				return nil, err
+			}
+			return panicking{source, source.(pushdown.Prober)}, nil
 		}
 	})
 	c := hijack(t, f.url)

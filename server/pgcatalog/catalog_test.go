@@ -1,0 +1,199 @@
+package pgcatalog
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/binder"
+	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/pgtest"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/postgres"
+	"github.com/cubist-db/cubist/server/pgcatalog/loops"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func readFile(t testing.TB, path string) string {
+	text, err := os.ReadFile(path)
+	must(t, err)
+	return string(text)
+}
+
+// fixture is the catalog of the PostgreSQL database that testdata/schema.sql makes, less its schema hidden.
+type fixture struct {
+	*Catalog
+	t       testing.TB
+	source  string
+	version *catalog.Version
+}
+
+func newFixture(t testing.TB) *fixture {
+	f := &fixture{Catalog: New(nil), t: t, source: pgtest.Database(t, readFile(t, "testdata/schema.sql"))}
+	t.Cleanup(f.Close)
+	f.describe()
+	return f
+}
+
+func (f *fixture) describe() {
+	source, err := postgres.Open(pushdown.Config{URL: f.source, Connections: 1})
+	must(f.t, err)
+	defer source.Close()
+	schema, err := source.Describe(f.t.Context(), []pushdown.TablePattern{{Schema: "public"}, {Schema: "Odd Names"}})
+	must(f.t, err)
+	f.version = &catalog.Version{
+		Projects: map[string]*catalog.Project{"shop": {Name: "shop", Definition: catalog.Definition{Schema: schema}}},
+		Users:    map[string]*catalog.User{"ann": {}},
+	}
+}
+
+// ask gives a query's columns and rows as lines, or its error's code.
+func (f *fixture) ask(sql string, searchPath ...string) (lines []string) {
+	f.t.Helper()
+	r := &Request{Version: f.version, Project: f.version.Projects["shop"], User: "ann", SearchPath: append(searchPath, "public"), Settings: value.DefaultSettings("UTC")}
+	statements, err := binder.Parse(sql)
+	must(f.t, err)
+	r.Query, _, err = binder.Scope{Database: "shop", Schema: r.Project.Schema, System: f.Schema(), SearchPath: r.SearchPath}.Bind(statements[0], nil)
+	var rows value.Rows
+	if err == nil {
+		rows, err = f.Run(f.t.Context(), r)
+	}
+	var table value.Table
+	if err == nil {
+		table, err = value.Collect(rows)
+	}
+	if err != nil {
+		f.t.Log(err)
+		return []string{sqlerr.From(err).Code}
+	}
+	columns := r.Query.Columns()
+	for _, column := range columns {
+		lines = append(lines, column.Name)
+	}
+	for _, row := range table {
+		fields := make([][]byte, len(row))
+		for i, v := range row {
+			if !v.IsNull() {
+				fields[i] = value.AppendText([]byte{}, columns[i].Type, v, &r.Settings)
+			}
+		}
+		lines = append(lines, show(fields))
+	}
+	return lines
+}
+
+func show(fields [][]byte) (line string) {
+	for _, field := range fields {
+		if field == nil {
+			line += " NULL"
+		} else {
+			line += fmt.Sprintf(" %q", field)
+		}
+	}
+	return line
+}
+
+func askPostgres(t *testing.T, conn *pgconn.PgConn, sql string) (lines []string) {
+	result := conn.ExecParams(t.Context(), sql, nil, nil, nil, nil)
+	for _, field := range result.FieldDescriptions() {
+		lines = append(lines, field.Name)
+	}
+	for result.NextRow() {
+		lines = append(lines, show(result.Values()))
+	}
+	_, err := result.Close()
+	if failure := (*pgconn.PgError)(nil); errors.As(err, &failure) {
+		return []string{failure.Code}
+	}
+	must(t, err)
+	return lines
+}
+
+func TestQueriesAgreeWithPostgreSQL(t *testing.T) {
+	f := newFixture(t)
+	conn := pgtest.Connect(t, f.source).PgConn()
+	text := strings.ReplaceAll(readFile(t, "testdata/queries.sql"), "IN ours", "IN ('public', 'Odd Names')")
+	for sql := range strings.SplitSeq(strings.TrimSuffix(text, ";\n"), ";\n") {
+		want := askPostgres(t, conn, sql)
+		for _, engine := range []string{"loops", "DuckDB"} {
+			f.quickly = func(q *tree.Query, inputs []loops.Input, env eval.Env, function func(*tree.Expr) eval.Func) (value.Table, error) {
+				if engine == "DuckDB" {
+					return nil, loops.ErrDeclined
+				}
+				table, err := loops.Run(q, inputs, env, function)
+				if declined := errors.Is(err, loops.ErrDeclined); declined != strings.Contains(sql, "/* declined */") {
+					t.Errorf("%s\ndeclined: %t", sql, declined)
+				}
+				return table, err
+			}
+			if got := f.ask(sql); !slices.Equal(got, want) {
+				t.Errorf("%s\ngot from %s:\n%s\nwant:\n%s", sql, engine, strings.Join(got, "\n"), strings.Join(want, "\n"))
+			}
+		}
+	}
+}
+
+func TestFixedTablesAgreeWithPostgreSQL(t *testing.T) {
+	conn := pgtest.Connect(t, pgtest.Database(t, ""))
+	queries, err := filepath.Glob("fixed/*.sql")
+	must(t, err)
+	for _, query := range queries {
+		pgtest.CheckGenerated(t, conn, query, "(HEADER)", strings.TrimSuffix(query, "sql")+"tsv")
+	}
+}
+
+func TestEveryRelationCanBeRead(t *testing.T) {
+	f := newFixture(t)
+	for _, table := range f.Schema().Tables {
+		lines := f.ask("SELECT * FROM " + table.String() + " ORDER BY random()")
+		if lines[0] != table.Columns[0].Name {
+			t.Errorf("%s: %s", table, lines[0])
+		}
+		if all := strings.Join(lines, ""); strings.Contains(all, `"secret"`) || strings.Contains(all, `"hidden"`) {
+			t.Errorf("%s shows what is not visible", table)
+		}
+	}
+}
+
+func TestNamesFollowTheSearchPath(t *testing.T) {
+	f := newFixture(t)
+	const sql = "SELECT oid::regclass, pg_table_is_visible(oid) FROM pg_class WHERE relname = 'maker' ORDER BY relnatts"
+	if got, want := f.ask(sql, "Odd Names")[2:], []string{` "maker" "t"`, ` "public.maker" "f"`}; !slices.Equal(got, want) {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	if got := f.ask("SELECT 'hidden.secret'::regclass"); got[0] != "42P01" {
+		t.Errorf("got %q for a table that is not visible", got)
+	}
+}
+
+func TestOIDsOutlastOtherChanges(t *testing.T) {
+	f := newFixture(t)
+	const sql = "SELECT c.oid, relnamespace, reltype, k.oid, conindid FROM pg_class c JOIN pg_constraint k ON conrelid = c.oid WHERE relname = 'Order' ORDER BY conname"
+	before := f.ask(sql)
+	pgtest.Exec(t, f.source, "CREATE TABLE added (id integer PRIMARY KEY)")
+	f.describe()
+	if after := f.ask(sql); len(before) != 7 || !slices.Equal(after, before) {
+		t.Errorf("first %q, then %q", before, after)
+	}
+	if got := f.ask("SELECT 'added'::regclass"); len(got) != 2 {
+		t.Errorf("got %q for a new table", got)
+	}
+}
