@@ -26,9 +26,29 @@ const (
 	verified = "cubist.max_staleness=0"
 )
 
+const byCity = "SELECT city, count(*), sum(amount), count(DISTINCT customer) FROM sales JOIN store ON store.id = store_id GROUP BY 1"
+
+// serveCities serves one cube that answers byCity, with some more of a cube's keys.
+func serveCities(t *testing.T, source, keys string, env ...string) *harness.Server {
+	return harness.Serve(t, harness.Config{Source: source, Env: append([]string{often}, env...), Project: header + `
+models:
+  - name: sales
+    from: sales JOIN store ON store.id = sales.store_id
+    partition: sales.day
+    cubes:
+      - {name: c, dimensions: [sales.day, store.city], measures: [sum(amount), count(DISTINCT customer)], ` + keys + "}\n"})
+}
+
+func lastJobs(s *harness.Server) [][]string {
+	if s == nil {
+		return nil
+	}
+	return harness.Ask(s.URL, "SELECT id, cube, state, step, error FROM cubist.jobs ORDER BY id DESC LIMIT 3").Rows
+}
+
 // soon repeats a check until it finds nothing wrong.
 func soon(check func() error) error {
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(25 * time.Millisecond) {
 		if err := check(); err == nil || time.Now().After(deadline) {
 			return err
 		}

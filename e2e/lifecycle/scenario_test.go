@@ -37,7 +37,7 @@ func TestScenarios(t *testing.T) {
 					line += "\n" + more[2:]
 				}
 				if err := s.run(line); err != nil {
-					t.Fatalf("%s:%d: %v\njobs: %q", path, i+1, err, s.jobs())
+					t.Fatalf("%s:%d: %v\njobs: %q", path, i+1, err, lastJobs(s.server))
 				}
 			}
 		})
@@ -51,13 +51,6 @@ type scenario struct {
 	project  string
 	server   *harness.Server
 	marked   []string // the IDs of segments
-}
-
-func (s *scenario) jobs() [][]string {
-	if s.server == nil {
-		return nil
-	}
-	return harness.Ask(s.server.URL, "SELECT id, cube, state, error FROM cubist.jobs ORDER BY id DESC LIMIT 3").Rows
 }
 
 func (s *scenario) run(line string) error {

@@ -1,0 +1,146 @@
+package lifecycle
+
+import (
+	"cmp"
+	"fmt"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+// moreSales adds so many rows to each of shop.sql's days.
+func moreSales(daily int) string {
+	return fmt.Sprintf(`INSERT INTO sales (day, store_id, product_id, customer, amount)
+		SELECT date '2024-01-01' + i / %d, 1 + i %% 5, 1 + i %% 7, i %% 1009, i %% 17 FROM generate_series(0, 91 * %[1]d - 1) i;
+		CREATE INDEX ON sales (day); ANALYZE;`, daily)
+}
+
+func TestSourceDropsInTheMiddleOfABuild(t *testing.T) {
+	t.Parallel()
+	source := pgtest.Database(t, shop+moreSales(500))
+	network := newRelay(t, source)
+	s := serveCities(t, network.URL, "")
+	harness.Must(t, soon(func() error { return agree(s, source, byCity, onlyCube) }))
+	const ids = "SELECT id FROM cubist.segments"
+	before := fmt.Sprint(s.Query(ids))
+
+	network.after(500_000, func() { network.setDown(true) })
+	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.refresh('c')"), "08006", "the source"))
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT failed_attempts, source_rows > 0 FROM cubist.jobs WHERE kind = 'refresh'"), "4, t"))
+	harness.Must(t, equal(fmt.Sprint(s.Query(ids)), before))
+	harness.Must(t, agree(s, source, byCity))
+	if notices := noticesOf(t, s, byCity); !strings.Contains(notices, "the source cannot be reached") {
+		t.Errorf("got the notices %q", notices)
+	}
+	harness.Must(t, fails(harness.Ask(s.URL, byCity, verified), "08006", ""))
+	harness.Must(t, fails(harness.Ask(s.URL, "SELECT * FROM sales"), "08006", ""))
+	harness.Must(t, soon(func() error { return tidy(s, 1) }))
+
+	pgtest.Exec(t, source, "UPDATE sales SET amount = 0 WHERE day = '2024-01-09'")
+	network.setDown(false)
+	harness.Must(t, soon(func() error { return agree(s, source, byCity, onlyCube) }))
+	harness.Must(t, equal(noticesOf(t, s, byCity), ""))
+}
+
+func noticesOf(t *testing.T, s *harness.Server, sql string) (notices string) {
+	config, err := pgconn.ParseConfig(s.URL)
+	harness.Must(t, err)
+	config.OnNotice = func(_ *pgconn.PgConn, notice *pgconn.Notice) { notices += notice.Message }
+	conn, err := pgconn.ConnectConfig(t.Context(), config)
+	harness.Must(t, err)
+	defer conn.Close(t.Context())
+	harness.Must(t, succeeds(harness.Simple.AskOn(conn, sql)))
+	return notices
+}
+
+func TestStandbyCancelsABuild(t *testing.T) {
+	t.Parallel()
+	primary, standby := startStandby(t, shop+moreSales(2500))
+	network := newRelay(t, standby)
+	s := serveCities(t, network.URL, "refresh: manual, auto_merge: []")
+	// A standby ends whoever holds a lock that its replay needs.
+	network.after(100_000, func() {
+		if err := succeeds(harness.Ask(primary, "BEGIN; LOCK sales; SELECT txid_current(); COMMIT")); err != nil {
+			t.Error(err)
+		}
+		time.Sleep(500 * time.Millisecond)
+	})
+	s.Build()
+	harness.Must(t, agree(s, primary, byCity, onlyCube))
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) > 4, max(source_rows) < 120000 FROM cubist.segments"), "t, t"))
+	if job, _ := s.CLI("jobs", "show", "1"); !strings.Contains(job, "conflict with recovery; going on in steps of about") {
+		t.Errorf("got the job:\n%s", job)
+	}
+}
+
+// startStandby gives a primary with a setup, and a standby that cancels any query which holds up its replay.
+func startStandby(t *testing.T, setup string) (primaryURL, standbyURL string) {
+	harness.Binary(t)
+	primary, err := pgtest.Start("autovacuum=off")
+	harness.Must(t, err)
+	t.Cleanup(primary.Stop)
+	pgtest.Exec(t, primary.URL, setup)
+	standby, err := pgtest.NewServer()
+	harness.Must(t, err)
+	t.Cleanup(standby.Stop)
+	harness.Must(t, standby.Run("pg_basebackup", "-d", primary.URL, "-R", "-c", "fast", "--no-sync"))
+	harness.Must(t, standby.Launch("max_standby_streaming_delay=0"))
+	return primary.URL, standby.URL
+}
+
+func TestPooler(t *testing.T) {
+	t.Parallel()
+	// With one connection to the server, a second reader would wait for the first for ever.
+	for _, size := range []int{1, 4} {
+		source := pgtest.Database(t, shop+moreSales(2500))
+		s := serveCities(t, startPooler(t, source, size), "build: {workers: 2}")
+		harness.Must(t, succeeds(harness.Ask(s.URL, "CALL cubist.build('c')", "statement_timeout=60s")))
+		harness.Must(t, agree(s, source, byCity, onlyCube))
+		pgtest.Exec(t, source, "DELETE FROM sales WHERE day = '2024-03-30'")
+		harness.Must(t, agree(s, source, byCity, verified))
+		harness.Must(t, soon(func() error { return agree(s, source, byCity, onlyCube) }))
+		s.Stop()
+	}
+}
+
+// startPooler puts PgBouncer, pooling by transaction, before a database.
+func startPooler(t *testing.T, source string, size int) string {
+	address, err := url.Parse(source)
+	harness.Must(t, err)
+	port, err := pgtest.FreePort()
+	harness.Must(t, err)
+	password, _ := address.User.Password()
+	config := filepath.Join(t.TempDir(), "pgbouncer.ini")
+	harness.Must(t, os.WriteFile(config, fmt.Appendf(nil, `[databases]
+* = host=%s port=%s user=%s password='%s'
+[pgbouncer]
+listen_addr = 127.0.0.1
+listen_port = %d
+unix_socket_dir =
+auth_type = any
+pool_mode = transaction
+default_pool_size = %d
+`, address.Hostname(), address.Port(), address.User.Username(), cmp.Or(password, "none"), port, size), 0o600))
+	program, err := exec.LookPath("pgbouncer")
+	if err != nil {
+		program = "/usr/sbin/pgbouncer"
+	}
+	pooler := exec.CommandContext(t.Context(), program, config)
+	if os.Geteuid() == 0 {
+		pooler.Args = append(pooler.Args, "--user=nobody")
+	}
+	harness.Must(t, pooler.Start())
+	t.Cleanup(func() { _ = pooler.Wait() })
+	address.Host = fmt.Sprint("127.0.0.1:", port)
+	harness.Must(t, soon(func() error { return succeeds(harness.Ask(address.String(), "SELECT")) }))
+	return address.String()
+}
