@@ -5,8 +5,10 @@ package builder
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"runtime"
+	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -106,6 +108,17 @@ func (b *Builder) Run(ctx context.Context) error {
 	b.mu.Unlock()
 	b.tasks.Wait()
 	return nil
+}
+
+// survive turns a panic into an error. Work is taken up again at each start, so a crash would otherwise come back for ever.
+func (b *Builder) survive(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			b.options.Log.Error().Bytes("stack", debug.Stack()).Msgf("panic: %v", cause)
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return work()
 }
 
 // limitsFor gives the limits of a build that starts now. While queries are coming in, it leaves them a core.

@@ -50,7 +50,7 @@ func (j *job) start() {
 
 // attempt works on the job, and reports whether to do so again.
 func (j *job) attempt(ctx context.Context) (again bool) {
-	err := j.work(ctx)
+	err := j.builder.survive(func() error { return j.work(ctx) })
 	var delay time.Duration
 	j.update(ctx, func(record *catalog.Job) {
 		if err == nil {

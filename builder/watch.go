@@ -50,7 +50,7 @@ func (w *watcher) run(ctx context.Context) {
 		interval := w.builder.options.Interval
 		if project != nil {
 			interval = w.builder.intervalFor(project)
-			w.report(ctx, w.look(ctx, project))
+			w.report(ctx, w.builder.survive(func() error { return w.look(ctx, project) }))
 		}
 		version.Release()
 		w.wait(ctx, project, time.After(time.Until(start.Add(interval))))

@@ -11,9 +11,10 @@ import (
 func (c *Cube) NewSnapshot(join int, columns []int) *Cube {
 	table := c.Model.Joins[join].Relation.Table
 	lookup := tree.NewScan(1, table)
+	origin := Origin{Source: c.Model.Origin.Source, Collations: c.Model.Origin.Collations}
 	snapshot := &Cube{
 		Name:     table.String(),
-		Model:    &Model{Name: table.String(), Fact: lookup, Settings: c.Model.Settings, Origin: c.Model.Origin},
+		Model:    &Model{Name: table.String(), Fact: lookup, Settings: c.Model.Settings, Origin: origin},
 		Measures: []Measure{{Kind: Count}},
 		Start:    NoStart,
 	}

@@ -183,7 +183,8 @@ func (h *history) build() {
 	for _, sql := range chancy {
 		h.must(agree(h.server, h.source, sql))
 	}
-	h.must(soon(func() error { return tidy(h.server, 3) }))
+	snapshots := number(h.t, h.source, "SELECT count(DISTINCT tableoid) FROM (SELECT tableoid FROM store UNION SELECT tableoid FROM region UNION SELECT tableoid FROM product) filled")
+	h.must(soon(func() error { return tidy(h.server, snapshots) }))
 }
 
 func (h *history) kill() {

@@ -78,9 +78,9 @@ func segmentFiles(s *harness.Server) []string {
 	return files
 }
 
-// tidy checks that the store has one file for each segment, and one for each of so many snapshots.
+// tidy checks that the store has one file for each segment with rows, and one for each of so many snapshots.
 func tidy(s *harness.Server, snapshots int) error {
-	if files, segments := segmentFiles(s), s.Query("SELECT id FROM cubist.segments"); len(files) != len(segments)+snapshots {
+	if files, segments := segmentFiles(s), s.Query("SELECT id FROM cubist.segments WHERE source_rows > 0"); len(files) != len(segments)+snapshots {
 		return fmt.Errorf("the segments %v and %d snapshots have the files %v", segments, snapshots, files)
 	}
 	return nil
