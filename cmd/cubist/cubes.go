@@ -117,7 +117,7 @@ func (c *client) judge(result admin.Verification) error {
 	case len(result.Differences) > 0:
 		return fmt.Errorf("cube %s differs from its source", result.Cube)
 	case result.Hits == 0:
-		return fmt.Errorf("cube %s answered no query, so nothing was verified: build it first", result.Cube)
+		return fmt.Errorf("cube %s answered no query, so nothing was verified: it is unbuilt or its source has changed; build it first", result.Cube)
 	}
 	return nil
 }

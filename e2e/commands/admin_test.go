@@ -29,7 +29,7 @@ func TestBuildRefreshMergeAndTheirViews(t *testing.T) {
 	contains(t, u.run("verify", "daily"), "0 different")
 
 	pgtest.Exec(t, source, "UPDATE sales SET qty = qty + 1")
-	contains(t, u.fail("verify", "daily"), "cube daily differs from its source")
+	contains(t, u.fail("verify", "daily"), "its source has changed")
 	var job admin.JobDetail
 	if u.json(&job, "refresh", "daily"); job.State != "finished" || job.Rows != 60 || len(job.Steps) == 0 {
 		t.Errorf("got %+v", job)
