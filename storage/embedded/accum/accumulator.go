@@ -17,7 +17,7 @@ type Accumulator interface {
 	Encode(groups []uint32) (*value.Vector, error)
 	// Finish puts the results of some groups, as storage.Aggregate describes them, in one column of rows.
 	Finish(groups []uint32, rows value.Table, column int) error
-	// Size estimates the memory in use.
+	// Size estimates the memory in use, apart from the Lanes.
 	Size() int
 }
 
@@ -30,17 +30,17 @@ type Measure struct {
 	Scope *distinct.Scope
 }
 
-// New makes an accumulator without groups.
-func (m *Measure) New() Accumulator {
+// New makes an accumulator without groups. All that share lanes must be made before any is used, and have the same groups.
+func (m *Measure) New(lanes *Lanes) Accumulator {
 	switch m.Kind {
 	case catalog.Count:
-		return &counts{}
+		return &counts{lane: lanes.add(0)}
 	case catalog.Sum, catalog.Min, catalog.Max:
 		t := m.Args[0].Type
 		if m.Kind == catalog.Sum && t.IsFloat() {
-			return &floatSums{presence: presence{tracked: m.Filtered}}
+			return &floatSums{lane: lanes.add(negativeZero), presence: presence{tracked: m.Filtered}}
 		}
-		return newFolds(m.Kind, t, m.Filtered)
+		return newFolds(m.Kind, t, m.Filtered, lanes)
 	case catalog.Distinct:
 		return &sets{scope: m.Scope}
 	}

@@ -14,8 +14,11 @@ import (
 // uses it, and not for the build.
 const overflowed = 0x7FF8_C0B1_5700_0001
 
+// negativeZero has the bits of the sum of nothing: adding it changes no number, not even -0.
+const negativeZero = math.MinInt64
+
 type floatSums struct {
-	sums []float64
+	lane
 	presence
 	cells value.Vector
 }
@@ -26,20 +29,22 @@ func (f *floatSums) Add(groups []uint32, total int, args []*value.Vector) error 
 
 func (f *floatSums) Merge(groups []uint32, total int, cells *value.Vector) error {
 	whole := cells.Floats != nil && cells.Nulls == nil
-	f.prepare(len(f.sums), total, whole)
-	f.sums = extend(f.sums, total, math.Copysign(0, -1)) // adding -0 changes nothing, not even -0
-	sums := f.sums
+	f.prepare(f.groups, total, whole)
+	words, stride := f.extend(total)
+	sums := column.Cast[float64](words)
 	if whole {
 		f.mark(groups, nil)
 		numbers := cells.Floats[:len(groups)]
 		for i, group := range groups {
-			sums[group] = addFloats(sums[group], numbers[i])
+			sum := &sums[int(group)*stride]
+			*sum = addFloats(*sum, numbers[i])
 		}
 		return nil
 	}
 	for i, group := range groups {
 		if v := cells.At(i); !v.IsNull() {
-			sums[group], f.seen[group] = addFloats(sums[group], v.Float()), true
+			sum := &sums[int(group)*stride]
+			*sum, f.seen[group] = addFloats(*sum, v.Float()), true
 		}
 	}
 	return nil
@@ -63,20 +68,20 @@ func addBeyondFinite(a, b float64) float64 {
 }
 
 func (f *floatSums) Encode(groups []uint32) (*value.Vector, error) {
-	f.cells.Floats, f.cells.Nulls = column.Pick(f.cells.Floats, f.sums, groups), f.nulls(groups)
+	f.cells.Floats, f.cells.Nulls = column.Cast[float64](f.pick(column.Cast[int64](f.cells.Floats), groups)), f.nulls(groups)
 	return &f.cells, nil
 }
 
 func (f *floatSums) Finish(groups []uint32, rows value.Table, column int) error {
 	for i, group := range groups {
-		if math.Float64bits(f.sums[group]) == overflowed {
+		if *f.at(group) == overflowed {
 			return sqlerr.New(pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
 		}
 		if f.has(group) {
-			rows[i][column] = value.OfFloat(f.sums[group])
+			rows[i][column] = value.OfFloat(math.Float64frombits(uint64(*f.at(group))))
 		}
 	}
 	return nil
 }
 
-func (f *floatSums) Size() int { return 8*cap(f.sums) + cap(f.seen) }
+func (f *floatSums) Size() int { return cap(f.seen) }

@@ -11,11 +11,11 @@ import (
 // folds are minima, maxima, and sums but those of floats. Integers, and numerics of the first scale that arrives, go into
 // a lane of int64. Everything else, and what overflows the lane, is folded apart as a value.
 type folds struct {
-	kind     catalog.MeasureKind
-	t        value.Type // of the result
-	identity int64
+	kind catalog.MeasureKind
+	t    value.Type // of the result
 
-	lane     []int64
+	lane
+	reach    float64 // no sum in the lane is further from 0
 	scale    int32
 	hasScale bool
 	presence // in the lane
@@ -24,16 +24,18 @@ type folds struct {
 	cells value.Vector
 }
 
-func newFolds(kind catalog.MeasureKind, t value.Type, filtered bool) *folds {
+func newFolds(kind catalog.MeasureKind, t value.Type, filtered bool, lanes *Lanes) *folds {
 	f := &folds{kind: kind, t: t, presence: presence{tracked: filtered}}
+	var identity int64
 	switch {
 	case kind == catalog.Min:
-		f.identity = math.MaxInt64
+		identity = math.MaxInt64
 	case kind == catalog.Max:
-		f.identity = math.MinInt64
+		identity = math.MinInt64
 	case t.IsExact():
 		f.t = value.Numeric
 	}
+	f.lane = lanes.add(identity)
 	return f
 }
 
@@ -43,8 +45,8 @@ func (f *folds) Add(groups []uint32, total int, args []*value.Vector) error {
 
 func (f *folds) Merge(groups []uint32, total int, cells *value.Vector) error {
 	inLane := cells.Ints != nil && f.takesScale(cells.Scale, cells.Nulls, len(groups))
-	f.prepare(len(f.lane), total, inLane && cells.Nulls == nil)
-	f.lane = extend(f.lane, total, f.identity)
+	f.prepare(f.groups, total, inLane && cells.Nulls == nil)
+	words, stride := f.extend(total)
 	if !inLane {
 		for i, group := range groups {
 			if err := f.foldApart(group, cells.At(i)); err != nil {
@@ -55,16 +57,16 @@ func (f *folds) Merge(groups []uint32, total int, cells *value.Vector) error {
 	}
 	f.mark(groups, cells.Nulls)
 	if f.kind == catalog.Sum {
-		return f.sum(groups, cells.Ints)
+		return f.sum(words, stride, groups, cells.Ints[:len(groups)])
 	}
-	lane, numbers, isMin := f.lane, cells.Ints[:len(groups)], f.kind == catalog.Min
+	numbers, isMin := cells.Ints[:len(groups)], f.kind == catalog.Min
 	for i, group := range groups {
-		switch {
+		switch word := &words[int(group)*stride]; {
 		case cells.Nulls != nil && cells.Nulls[i]:
 		case isMin:
-			lane[group] = min(lane[group], numbers[i])
+			*word = min(*word, numbers[i])
 		default:
-			lane[group] = max(lane[group], numbers[i])
+			*word = max(*word, numbers[i])
 		}
 	}
 	return nil
@@ -78,31 +80,28 @@ func (f *folds) takesScale(scale int32, nulls []bool, rows int) bool {
 	return f.hasScale && scale == f.scale
 }
 
-func (f *folds) sum(groups []uint32, numbers []int64) error {
-	for {
-		done := addUntilOverflow(f.lane, groups, numbers)
-		if done == len(groups) {
-			return nil
+func (f *folds) sum(words []int64, stride int, groups []uint32, numbers []int64) error {
+	var magnitudes int64
+	for _, n := range numbers {
+		magnitudes |= n ^ n>>63
+	}
+	// As long as all numbers together could not overflow, no group need be watched.
+	if f.reach += (float64(magnitudes) + 1) * float64(len(numbers)); f.reach < 1<<62 {
+		addAll(words, stride, groups, numbers)
+		return nil
+	}
+	for i, group := range groups {
+		word, n := &words[int(group)*stride], numbers[i]
+		if sum := *word + n; (*word^sum)&(n^sum) >= 0 {
+			*word = sum
+			continue
 		}
-		groups, numbers = groups[done:], numbers[done:]
-		if err := f.foldApart(groups[0], f.box(f.lane[groups[0]])); err != nil {
+		if err := f.foldApart(group, f.box(*word)); err != nil {
 			return err
 		}
-		f.lane[groups[0]] = 0
+		*word = n
 	}
-}
-
-func addUntilOverflow(sums []int64, groups []uint32, numbers []int64) (done int) {
-	numbers = numbers[:len(groups)]
-	for i, group := range groups {
-		before, n := sums[group], numbers[i]
-		sum := before + n
-		if (before^sum)&(n^sum) < 0 {
-			return i
-		}
-		sums[group] = sum
-	}
-	return len(groups)
+	return nil
 }
 
 func (f *folds) box(n int64) value.Value {
@@ -119,7 +118,7 @@ func (f *folds) foldApart(group uint32, v value.Value) (err error) {
 	if v.Kind() == value.KindInt && f.t.Is(value.Numeric) {
 		v = value.OfDecimal(v.Int(), 0)
 	}
-	f.rest = extend(f.rest, len(f.lane), value.Null)
+	f.rest = extend(f.rest, f.groups, value.Null)
 	f.rest[group], err = f.fold(f.rest[group], v)
 	return err
 }
@@ -150,9 +149,9 @@ func (f *folds) result(group uint32) (value.Value, error) {
 	case !f.has(group):
 		return apart, nil
 	case apart.IsNull():
-		return f.box(f.lane[group]), nil
+		return f.box(*f.at(group)), nil
 	}
-	return f.fold(apart, f.box(f.lane[group]))
+	return f.fold(apart, f.box(*f.at(group)))
 }
 
 func (f *folds) Encode(groups []uint32) (*value.Vector, error) {
@@ -166,7 +165,7 @@ func (f *folds) Encode(groups []uint32) (*value.Vector, error) {
 		}
 		return &f.cells, nil
 	}
-	f.cells = value.Vector{Type: f.t, Scale: f.scale, Nulls: f.nulls(groups), Ints: column.Pick(f.cells.Ints, f.lane, groups)}
+	f.cells = value.Vector{Type: f.t, Scale: f.scale, Nulls: f.nulls(groups), Ints: f.pick(f.cells.Ints, groups)}
 	for i, null := range f.cells.Nulls {
 		if null {
 			f.cells.Ints[i] = 0
@@ -178,7 +177,7 @@ func (f *folds) Encode(groups []uint32) (*value.Vector, error) {
 func (f *folds) Finish(groups []uint32, rows value.Table, column int) (err error) {
 	if f.rest == nil && !f.tracked {
 		for i, group := range groups {
-			rows[i][column] = f.box(f.lane[group])
+			rows[i][column] = f.box(*f.at(group))
 		}
 		return nil
 	}
@@ -190,4 +189,4 @@ func (f *folds) Finish(groups []uint32, rows value.Table, column int) (err error
 	return nil
 }
 
-func (f *folds) Size() int { return 8*cap(f.lane) + cap(f.seen) + 48*cap(f.rest) }
+func (f *folds) Size() int { return cap(f.seen) + 48*cap(f.rest) }

@@ -54,7 +54,7 @@ func WidthOf(most uint64) int {
 // MakeInts makes a column of zeros that can hold any integer up to most.
 func MakeInts(rows int, most uint64) Ints {
 	width := WidthOf(most)
-	return Ints{Width: width, Data: make([]byte, rows*width)}
+	return Ints{Width: width, Data: ForRandomAccess[byte](rows * width)}
 }
 
 // IntsOf makes a column that shares values.
@@ -74,6 +74,16 @@ func Resize[T any](buffer []T, length int) []T {
 		return buffer[:length]
 	}
 	return make([]T, length, max(length, 2*cap(buffer)))
+}
+
+// ForRandomAccess makes a slice of zeros. A large one asks for huge pages, without which most accesses would miss the TLB.
+func ForRandomAccess[T Integer](length int) []T {
+	const hugePage = 2 << 20
+	memory := make([]T, length)
+	if bytes := Cast[byte](memory); len(bytes) >= 2*hugePage {
+		preferHugePages(bytes)
+	}
+	return memory
 }
 
 // Len is the number of rows.

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 
 	"github.com/zeebo/xxh3"
+
+	"github.com/cubist-db/cubist/storage/embedded/column"
 )
 
 const firstSlots = 64
@@ -71,7 +73,7 @@ func (t *Ints) grow() {
 	// A small table stays sparse, as a collision costs a mispredicted branch.
 	wanted := max(firstSlots, 3*len(t.Keys), min(16*len(t.Keys), 1<<15))
 	logSize := bits.Len(uint(wanted - 1))
-	t.slots, t.shift = make([]uint32, 1<<logSize), uint(64-logSize)
+	t.slots, t.shift = column.ForRandomAccess[uint32](1<<logSize), uint(64-logSize)
 	for number, key := range t.Keys {
 		at := spread(key) >> t.shift
 		for t.slots[at] != 0 {
@@ -105,7 +107,7 @@ func (t *Bytes) Key(number uint32) []byte {
 // Add gives the number of key, which it copies if it is new.
 func (t *Bytes) Add(key []byte) uint32 {
 	if t.slots.Full(len(t.ends)) {
-		t.slots = t.slots.MoveTo(make(Slots, max(firstSlots, 2*len(t.slots))))
+		t.slots = t.slots.MoveTo(column.ForRandomAccess[uint64](max(firstSlots, 2*len(t.slots))))
 	}
 	hash := Hash(key)
 	number, at, found := t.slots.Find(hash, func(number uint32) bool { return bytes.Equal(t.Key(number), key) })

@@ -128,7 +128,7 @@ func pack[T uint8 | uint16 | uint32](keys []uint64, codes []T, rows column.Rows,
 
 func (g *Groups) makeDense() {
 	if len(g.direct) < 1<<g.keyBits {
-		g.direct = make([]uint32, 1<<g.keyBits)
+		g.direct = column.ForRandomAccess[uint32](1 << g.keyBits)
 	}
 	g.dense, g.narrow = true, intern.Ints{Keys: g.narrow.Keys}
 	for group, key := range g.narrow.Keys {

@@ -9,20 +9,22 @@ import (
 type Table struct {
 	Groups
 	Measures []accum.Accumulator
+	lanes    accum.Lanes
 }
 
 // Reset empties the table, as Groups.Reset does, and gives it new measures.
 func (t *Table) Reset(sizes []int, cheap int, measures []accum.Measure) {
 	t.Groups.Reset(sizes, cheap)
+	t.lanes.Reset()
 	t.Measures = column.Resize(t.Measures, len(measures))
 	for i := range measures {
-		t.Measures[i] = measures[i].New()
+		t.Measures[i] = measures[i].New(&t.lanes)
 	}
 }
 
 // Size is the memory in use.
 func (t *Table) Size() int {
-	size := t.Groups.Size()
+	size := t.Groups.Size() + t.lanes.Size()
 	for _, measure := range t.Measures {
 		size += measure.Size()
 	}

@@ -150,7 +150,9 @@ func (p *plan) prepareLookups() error {
 	return nil
 }
 
-func (p *plan) columnOf(in storage.Input) *lookupColumn { return p.lookups[in.Table-1].columns[in.Column] }
+func (p *plan) columnOf(in storage.Input) *lookupColumn {
+	return p.lookups[in.Table-1].columns[in.Column]
+}
 
 func (p *plan) shapeOf(cuboid int) *shape {
 	s, byTable := &shape{cuboid: cuboid}, make([][]int, len(p.lookups)+1)
