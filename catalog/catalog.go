@@ -32,13 +32,6 @@ type Version struct {
 	next chan struct{}
 }
 
-// User is someone who may log in.
-type User struct {
-	Name string
-	// Verifier is in PostgreSQL's form: SCRAM-SHA-256$ITERATIONS:SALT$STOREDKEY:SERVERKEY.
-	Verifier string
-}
-
 // ErrLocked is Open's error when another process has the catalog open.
 var ErrLocked = errors.New("the catalog is in use by another process")
 

@@ -32,6 +32,9 @@ type Record struct {
 	settings value.Settings
 }
 
+// Observer is given the record of a request when that has ended.
+type Observer interface{ Ran(Record) }
+
 // queryLog keeps the latest records in a ring.
 type queryLog struct {
 	mu      sync.Mutex
@@ -59,6 +62,9 @@ func (e *execution) record(err error) {
 	} else if record.Cube != "" {
 		record.query, record.schema = request.Query, request.Project.Schema
 		record.params, record.settings = slices.Clone(request.Params), request.Options.Settings
+	}
+	if request.Observer != nil {
+		request.Observer.Ran(record)
 	}
 	log := &e.project.log
 	log.mu.Lock()

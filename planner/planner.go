@@ -54,6 +54,7 @@ type Request struct {
 	Now        time.Time // the transaction's start
 	Formats    []int16   // as in pushdown.Statement
 	Notice     func(message string)
+	Observer   Observer // may be nil
 	// Snapshot is nil, or the transaction's view of the source: all is then read from it, or verified against it.
 	Snapshot pushdown.Snapshot
 }

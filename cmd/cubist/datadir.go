@@ -74,7 +74,7 @@ func (d dataDir) password() (string, error) {
 // not known: it stays in force, unless the caller needs to know the password.
 func (s *server) setUpAdmin(needed bool) (string, error) {
 	if password := os.Getenv(passwordVariable); password != "" {
-		return password, errors.Join(s.SetPassword(adminUser, password), os.RemoveAll(s.data.path(passwordFile)))
+		return password, errors.Join(s.SetAdministrator(adminUser, password), os.RemoveAll(s.data.path(passwordFile)))
 	}
 	password, err := s.data.password()
 	if err != nil || password == "" && !needed && s.Catalog.Current().Users[adminUser] != nil {
@@ -87,7 +87,7 @@ func (s *server) setUpAdmin(needed bool) (string, error) {
 		}
 		s.Log.Info().Str("user", adminUser).Str("file", s.data.path(passwordFile)).Msg("generated a password")
 	}
-	return password, s.SetPassword(adminUser, password)
+	return password, s.SetAdministrator(adminUser, password)
 }
 
 func writeSynced(path, text string) error {

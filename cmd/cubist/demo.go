@@ -14,6 +14,7 @@ import (
 	"github.com/cubist-db/cubist/builder"
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/cmd/cubist/demo"
+	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 )
 
@@ -107,7 +108,8 @@ func (d *demonstration) present(ctx context.Context) error {
 }
 
 func (d *demonstration) build(ctx context.Context, cube string) error {
-	job, err := d.Submit(builder.Request{Project: demo.Project, Cube: cube, Kind: catalog.BuildJob, User: adminUser})
+	service := d.As(access.System)
+	job, err := service.Submit(builder.Request{Project: demo.Project, Cube: cube, Kind: catalog.BuildJob})
 	if err != nil {
 		return err
 	}
@@ -116,13 +118,13 @@ func (d *demonstration) build(ctx context.Context, cube string) error {
 	_, err = follow(ctx, func(admin.JobDetail) {
 		// The server may have begun on the cube by itself, in a job that this one waits for.
 		fraction := 0.0
-		for _, other := range d.Jobs(demo.Project) {
-			if other.Cube == cube && catalog.JobState(other.State).Active() {
+		for _, other := range d.Builder.Jobs(demo.Project) {
+			if other.Cube == cube && other.State.Active() {
 				fraction = max(fraction, other.Progress)
 			}
 		}
 		bar.set(fraction, "building cube "+cube)
-	}, func() (admin.JobDetail, error) { return d.Job(job.ID) })
+	}, func() (admin.JobDetail, error) { return service.Job(job.ID) })
 	return err
 }
 

@@ -22,6 +22,7 @@ import (
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/pushdown/connect"
+	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/pgwire"
 	"github.com/cubist-db/cubist/server/rest"
@@ -64,6 +65,7 @@ func (s *server) open(flags *serverFlags) error {
 	} else if err != nil {
 		return err
 	}
+	s.Access = access.New(s.Catalog, access.Options{Audit: zerolog.Nop(), Log: s.Log})
 	s.closers = append(s.closers, s.Catalog.Close, s.ports.close, s.data.withdraw)
 	if err := s.ports.open(); err != nil {
 		return err
@@ -146,7 +148,7 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 
 func (s *server) logStart() {
 	projects := zerolog.Arr()
-	for _, project := range s.Projects() {
+	for _, project := range s.As(access.System).Projects() {
 		projects.Str(project.Name)
 		for _, cube := range project.Cubes {
 			if cube.State == "broken" {

@@ -13,6 +13,7 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/pushdown/connect"
+	"github.com/cubist-db/cubist/server/access"
 )
 
 // Application asks for a project file to be applied.
@@ -33,7 +34,10 @@ type Application struct {
 var errUndo = errors.New("not to be applied")
 
 // Apply defines a project from its file. After an error nothing has changed.
-func (s *Service) Apply(ctx context.Context, a Application) (plan Plan, err error) {
+func (s Caller) Apply(ctx context.Context, a Application) (plan Plan, err error) {
+	if err := s.Check(access.ChooseSource, ""); err != nil {
+		return plan, err
+	}
 	if !filepath.IsAbs(a.Path) {
 		return plan, sqlerr.New(pgerrcode.InvalidParameterValue, "the path of a project file must be absolute, unlike %q", a.Path)
 	}
@@ -93,7 +97,7 @@ func (s *Service) ApplyServed(ctx context.Context, file *catalog.Project) error 
 			return nil
 		}
 	}
-	_, err := s.Apply(ctx, Application{Path: path, Text: text, DropData: true, served: true})
+	_, err := s.As(access.System).Apply(ctx, Application{Path: path, Text: text, DropData: true, served: true})
 	if old != nil && sqlerr.Is(err, "08") {
 		s.Log.Warn().Err(err).Str("project", old.Name).Msg("serving the project as it was last applied; run `cubist apply` once its source is back")
 		return nil

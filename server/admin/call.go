@@ -17,9 +17,9 @@ import (
 
 // call is one CALL, with an empty text for each argument that is NULL or left out.
 type call struct {
-	*Service
-	user, project string
-	args          []string
+	Caller
+	project string
+	args    []string
 }
 
 type procedure struct {
@@ -32,25 +32,25 @@ var procedures = map[string]procedure{
 	"build":       jobProcedure(catalog.BuildJob),
 	"refresh":     jobProcedure(catalog.RefreshJob),
 	"merge":       jobProcedure(catalog.MergeJob),
-	"enable":      cubeProcedure((*Service).Enable),
-	"disable":     cubeProcedure((*Service).Disable),
-	"purge":       cubeProcedure((*Service).Purge),
-	"drop":        cubeProcedure((*Service).Drop),
-	"pause_job":   steeringProcedure((*Service).PauseJob),
-	"resume_job":  steeringProcedure((*Service).ResumeJob),
-	"discard_job": steeringProcedure((*Service).DiscardJob),
+	"enable":      cubeProcedure(Caller.Enable),
+	"disable":     cubeProcedure(Caller.Disable),
+	"purge":       cubeProcedure(Caller.Purge),
+	"drop":        cubeProcedure(Caller.Drop),
+	"pause_job":   steeringProcedure(Caller.PauseJob),
+	"resume_job":  steeringProcedure(Caller.ResumeJob),
+	"discard_job": steeringProcedure(Caller.DiscardJob),
 	"clone": {[]string{"cube", "new_name"}, 2, func(_ context.Context, c call) error {
 		return c.Clone(c.project, c.args[0], c.args[1])
 	}},
 }
 
 // Call runs CALL cubist.NAME(args), whose arguments are text or NULL, for a user who is connected to project.
-func (s *Service) Call(ctx context.Context, user, project, name string, args []value.Value) error {
+func (s Caller) Call(ctx context.Context, project, name string, args []value.Value) error {
 	called, known := procedures[name]
 	if !known {
 		return unknown(pgerrcode.UndefinedFunction, "procedure", name, slices.Sorted(maps.Keys(procedures)))
 	}
-	c := call{s, user, project, make([]string, max(len(args), len(called.parameters)))}
+	c := call{s, project, make([]string, max(len(args), len(called.parameters)))}
 	for i, arg := range args {
 		c.args[i] = arg.Text()
 	}
@@ -66,7 +66,7 @@ func (s *Service) Call(ctx context.Context, user, project, name string, args []v
 
 func jobProcedure(kind catalog.JobKind) procedure {
 	return procedure{[]string{"cube", "from", "to"}, 1, func(ctx context.Context, c call) error {
-		job, err := c.Submit(builder.Request{Project: c.project, Cube: c.args[0], Kind: kind, From: c.args[1], To: c.args[2], User: c.user})
+		job, err := c.Submit(builder.Request{Project: c.project, Cube: c.args[0], Kind: kind, From: c.args[1], To: c.args[2]})
 		if err != nil {
 			return err
 		}
@@ -74,20 +74,20 @@ func jobProcedure(kind catalog.JobKind) procedure {
 	}}
 }
 
-func cubeProcedure(do func(s *Service, project, cube string) error) procedure {
-	return procedure{[]string{"cube"}, 1, func(_ context.Context, c call) error { return do(c.Service, c.project, c.args[0]) }}
+func cubeProcedure(do func(s Caller, project, cube string) error) procedure {
+	return procedure{[]string{"cube"}, 1, func(_ context.Context, c call) error { return do(c.Caller, c.project, c.args[0]) }}
 }
 
-func steeringProcedure(steer func(*Service, int64) (JobDetail, error)) procedure {
+func steeringProcedure(steer func(Caller, int64) (JobDetail, error)) procedure {
 	return procedure{[]string{"id"}, 1, func(_ context.Context, c call) error {
 		id, err := ParseJobID(c.args[0])
 		if err != nil {
 			return err
 		}
-		if job, err := c.Job(id); err != nil || job.Project != c.project {
-			return sqlerr.New(pgerrcode.UndefinedObject, "job %d does not exist", id)
+		if job, err := c.findJob(id); err != nil || job.Project != c.project {
+			return errNoJob(id)
 		}
-		_, err = steer(c.Service, id)
+		_, err = steer(c.Caller, id)
 		return err
 	}}
 }

@@ -7,25 +7,26 @@ import (
 	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/server/access"
 )
 
 // Enable lets a cube answer and be built again.
-func (s *Service) Enable(project, cube string) error {
-	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, false) })
+func (s Caller) Enable(project, cube string) error {
+	return s.editCube("enable", project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, false) })
 }
 
 // Disable keeps a cube from answering and from being built by itself. Its data stays.
-func (s *Service) Disable(project, cube string) error {
-	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, true) })
+func (s Caller) Disable(project, cube string) error {
+	return s.editCube("disable", project, cube, func(e *catalog.Edit) error { return e.SetDisabled(project, cube, true) })
 }
 
 // Purge drops a cube's data, and keeps its definition.
-func (s *Service) Purge(project, cube string) error {
-	return s.editCube(project, cube, func(e *catalog.Edit) error { return e.Purge(project, cube) })
+func (s Caller) Purge(project, cube string) error {
+	return s.editCube("purge", project, cube, func(e *catalog.Edit) error { return e.Purge(project, cube) })
 }
 
-func (s *Service) editCube(project, cube string, change func(*catalog.Edit) error) error {
-	return s.Catalog.Update(func(e *catalog.Edit) error {
+func (s Caller) editCube(verb, project, cube string, change func(*catalog.Edit) error) error {
+	return s.edit(access.Design, on(verb+" cube", project, cube), func(e *catalog.Edit) error {
 		if _, err := findBound(e.Version, project, cube); err != nil {
 			return err
 		}
@@ -34,18 +35,18 @@ func (s *Service) editCube(project, cube string, change func(*catalog.Edit) erro
 }
 
 // Clone adds a cube with the definition of another, and no data.
-func (s *Service) Clone(project, cube, newName string) error {
-	return s.editText(project, cube, func(path, text string) (string, error) { return projectfile.CloneCube(path, text, cube, newName) })
+func (s Caller) Clone(project, cube, newName string) error {
+	return s.editText("clone", project, cube, func(path, text string) (string, error) { return projectfile.CloneCube(path, text, cube, newName) })
 }
 
 // Drop removes a cube's definition and data.
-func (s *Service) Drop(project, cube string) error {
-	return s.editText(project, cube, func(path, text string) (string, error) { return projectfile.DropCube(path, text, cube) })
+func (s Caller) Drop(project, cube string) error {
+	return s.editText("drop", project, cube, func(path, text string) (string, error) { return projectfile.DropCube(path, text, cube) })
 }
 
 // editText changes the stored file of the project that declares a cube. It needs no source.
-func (s *Service) editText(project, cube string, change func(path, text string) (string, error)) error {
-	return s.Catalog.Update(func(e *catalog.Edit) error {
+func (s Caller) editText(verb, project, cube string, change func(path, text string) (string, error)) error {
+	return s.edit(access.Design, on(verb+" cube", project, cube), func(e *catalog.Edit) error {
 		old, err := findDeclared(e.Version, project, cube)
 		if err != nil {
 			return err
@@ -81,8 +82,11 @@ type Difference struct {
 }
 
 // Verify compares a cube's answers with its source's, on generated and logged queries.
-func (s *Service) Verify(ctx context.Context, projectName, cube string) (Verification, error) {
+func (s Caller) Verify(ctx context.Context, projectName, cube string) (Verification, error) {
 	result := Verification{Project: projectName, Cube: cube, Differences: []Difference{}}
+	if err := s.Check(access.Verify, projectName); err != nil {
+		return result, err
+	}
 	v := s.Catalog.Pin()
 	defer v.Release()
 	project, err := findBound(v, projectName, cube)

@@ -2,10 +2,15 @@ package admin
 
 import (
 	"cmp"
+	"strconv"
 	"time"
+
+	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/builder"
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/server/access"
 )
 
 // Job is a row of cubist.jobs.
@@ -48,34 +53,79 @@ type LogLine struct {
 	Text string    `json:"text"`
 }
 
-// Submit starts a build, refresh or merge.
-func (s *Service) Submit(request builder.Request) (JobDetail, error) {
-	if _, err := findDeclared(s.Catalog.Current(), request.Project, request.Cube); err != nil {
-		return JobDetail{}, err
-	}
-	return s.detail(s.Builder.Submit(request))
+// Submit starts a build, refresh or merge in the caller's name.
+func (s Caller) Submit(request builder.Request) (job JobDetail, err error) {
+	request.User = s.Who.Name
+	err = s.Change(access.Build, on(string(request.Kind)+" cube", request.Project, request.Cube), func() error {
+		if _, err = findDeclared(s.Catalog.Current(), request.Project, request.Cube); err == nil {
+			job, err = s.detail(s.Builder.Submit(request))
+		}
+		return err
+	})
+	return job, err
 }
 
-// Jobs lists the recent jobs of a project, or with an empty name of all, newest first.
-func (s *Service) Jobs(project string) []Job {
+// Jobs lists the recent jobs of a project, or with an empty name all that the caller may view, newest first.
+func (s Caller) Jobs(project string) ([]Job, error) {
+	if project != "" {
+		if _, err := s.Project(access.ViewJobs, project); err != nil {
+			return nil, err
+		}
+	}
 	jobs := []Job{}
 	for _, record := range s.Builder.Jobs(project) {
-		jobs = append(jobs, s.job(record))
+		if s.Allows(access.ViewJobs, record.Project) {
+			jobs = append(jobs, s.job(record))
+		}
 	}
-	return jobs
+	return jobs, nil
+}
+
+// findJob does not tell a job of a project that the caller cannot see from none at all.
+func (s Caller) findJob(id int64) (catalog.Job, error) {
+	record, err := s.Builder.Job(id)
+	if err != nil || !s.Allows(access.View, record.Project) {
+		return record, errNoJob(id)
+	}
+	return record, nil
+}
+
+func errNoJob(id int64) error {
+	return sqlerr.New(pgerrcode.UndefinedObject, "job %d does not exist", id)
 }
 
 // Job gives a job as it is now.
-func (s *Service) Job(id int64) (JobDetail, error) { return s.detail(s.Builder.Job(id)) }
+func (s Caller) Job(id int64) (JobDetail, error) {
+	record, err := s.findJob(id)
+	if err == nil {
+		err = s.Check(access.ViewJobs, record.Project)
+	}
+	return s.detail(record, err)
+}
 
 // PauseJob stops a job until it is resumed.
-func (s *Service) PauseJob(id int64) (JobDetail, error) { return s.detail(s.Builder.Pause(id)) }
+func (s Caller) PauseJob(id int64) (JobDetail, error) { return s.steer("pause", id, s.Builder.Pause) }
 
 // ResumeJob takes up a paused or failed job.
-func (s *Service) ResumeJob(id int64) (JobDetail, error) { return s.detail(s.Builder.Resume(id)) }
+func (s Caller) ResumeJob(id int64) (JobDetail, error) {
+	return s.steer("resume", id, s.Builder.Resume)
+}
 
 // DiscardJob ends a job for good.
-func (s *Service) DiscardJob(id int64) (JobDetail, error) { return s.detail(s.Builder.Discard(id)) }
+func (s Caller) DiscardJob(id int64) (JobDetail, error) {
+	return s.steer("discard", id, s.Builder.Discard)
+}
+
+func (s Caller) steer(verb string, id int64, steer func(int64) (catalog.Job, error)) (JobDetail, error) {
+	record, err := s.findJob(id)
+	if err == nil {
+		err = s.Change(access.SteerJob, on(verb+" job", record.Project, strconv.FormatInt(id, 10)), func() error {
+			record, err = steer(id)
+			return err
+		})
+	}
+	return s.detail(record, err)
+}
 
 func (s *Service) job(record catalog.Job) Job {
 	job := Job{

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cubist-db/cubist/builder"
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/server/access"
 )
 
 // Cube is a row of cubist.cubes.
@@ -154,8 +155,12 @@ type queryRow struct {
 	Error        string    `json:"error,omitzero"`
 }
 
-func (s *Service) queries(project *catalog.Project) (rows []queryRow) {
+func (s Caller) queries(project *catalog.Project) (rows []queryRow) {
+	all := s.Allows(access.ViewQueries, project.Name)
 	for _, r := range s.Planner.Recent(project.Name) {
+		if !all && r.User != s.Who.Name {
+			continue
+		}
 		rows = append(rows, queryRow{r.At, r.User, r.Text, r.Route, r.Cube, float64(r.Elapsed.Microseconds()) / 1000, int64(r.SourceCalls), r.Reason, r.Error})
 	}
 	return rows

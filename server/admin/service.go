@@ -16,40 +16,18 @@ import (
 	"github.com/cubist-db/cubist/internal/suggest"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
-	"github.com/cubist-db/cubist/server/login"
+	"github.com/cubist-db/cubist/server/access"
 )
 
-// Service administers projects, cubes and jobs. Its methods may be called concurrently, and its errors have a SQLSTATE.
+// Service administers projects, cubes, jobs and users, through a Caller. Its methods may be called concurrently, and its
+// errors have a SQLSTATE.
 type Service struct {
+	Access  *access.Control
 	Catalog *catalog.Catalog
 	Sources *pushdown.Sources
 	Builder *builder.Builder
 	Planner *planner.Planner
 	Log     zerolog.Logger
-}
-
-// Authenticate reports whether password is that of user.
-func (s *Service) Authenticate(user, password string) bool {
-	verifier := ""
-	if known := s.Catalog.Current().Users[user]; known != nil {
-		verifier = known.Verifier
-	}
-	return login.Check(verifier, password)
-}
-
-// SetPassword sets a user's password, and adds the user if need be.
-func (s *Service) SetPassword(user, password string) error {
-	if s.Authenticate(user, password) {
-		return nil
-	}
-	verifier, err := login.NewVerifier(password)
-	if err != nil {
-		return err
-	}
-	return s.Catalog.Update(func(e *catalog.Edit) error {
-		e.Users[user] = &catalog.User{Name: user, Verifier: verifier}
-		return nil
-	})
 }
 
 // Project is a project as it is listed.
@@ -61,31 +39,47 @@ type Project struct {
 	Cubes      []Cube `json:"cubes"`
 }
 
-// Projects lists the projects by name.
-func (s *Service) Projects() []Project {
+// Projects lists by name the projects that the caller may view.
+func (s Caller) Projects() []Project {
 	v := s.Catalog.Current()
 	projects := []Project{}
 	for _, name := range slices.Sorted(maps.Keys(v.Projects)) {
-		project := v.Projects[name]
-		projects = append(projects, Project{name, project.Source.Identity, s.Builder.SourceDown(name), s.cubes(project)})
+		if project := v.Projects[name]; s.Allows(access.View, name) {
+			projects = append(projects, Project{name, project.Source.Identity, s.Builder.SourceDown(name), s.cubes(project)})
+		}
 	}
 	return projects
 }
 
+// Project gives a project as it is now, if the caller may do action on it.
+func (s Caller) Project(action access.Action, name string) (*catalog.Project, error) {
+	if err := s.Check(action, name); err != nil {
+		return nil, err
+	}
+	return findProject(s.Catalog.Current(), name)
+}
+
 // Export gives a project's file, with ${NAME} unexpanded.
-func (s *Service) Export(name string) (string, error) {
-	project, err := findProject(s.Catalog.Current(), name)
+func (s Caller) Export(name string) (string, error) {
+	project, err := s.Project(access.ViewDefinition, name)
 	if err != nil {
 		return "", err
 	}
 	return project.Text, nil
 }
 
-// DropProject removes a project and all of its cubes.
-func (s *Service) DropProject(name string) error {
-	return s.Catalog.Update(func(e *catalog.Edit) error {
+// DropProject removes a project, all of its cubes, and the roles on it.
+func (s Caller) DropProject(name string) error {
+	return s.edit(access.DropProject, on("drop project", name, ""), func(e *catalog.Edit) error {
 		_, err := findProject(e.Version, name)
 		delete(e.Projects, name)
+		for _, user := range e.Users {
+			if user.Roles[name] != "" {
+				user = user.Clone()
+				delete(user.Roles, name)
+				e.Users[user.Name] = user
+			}
+		}
 		return err
 	})
 }
@@ -94,6 +88,7 @@ func findProject(v *catalog.Version, name string) (*catalog.Project, error) {
 	if project := v.Projects[name]; project != nil {
 		return project, nil
 	}
+	// Roles are only on projects that exist, so nobody but a server administrator gets to see these names.
 	return nil, unknown(pgerrcode.InvalidCatalogName, "project", name, slices.Sorted(maps.Keys(v.Projects)))
 }
 

@@ -12,22 +12,27 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/access"
 )
 
 // view is a relation of the schema cubist. Its columns are a struct's fields under their JSON names, so that SQL and the
 // REST API show the same. What JSON omits is NULL.
 type view struct {
 	table *tree.Table
-	rows  func(*Service, *catalog.Project) value.Table
+	needs access.Action
+	rows  func(Caller, *catalog.Project) value.Table
 }
 
 // The OIDs lie above those of PostgreSQL's own objects, and below those of users' tables.
 var views = []view{
-	newView(16001, "cubes", "Each cube with its state, size and age", (*Service).cubes),
-	newView(16002, "cuboids", "Each cube's tree of cuboids", (*Service).cuboids),
-	newView(16003, "segments", "The built ranges of each cube", (*Service).segments),
-	newView(16004, "jobs", "Recent builds, refreshes and merges", func(s *Service, p *catalog.Project) []Job { return s.Jobs(p.Name) }),
-	newView(16005, "queries", "Recent queries with their route, time and reason", (*Service).queries),
+	newView(16001, "cubes", "Each cube with its state, size and age", access.View, Caller.cubes),
+	newView(16002, "cuboids", "Each cube's tree of cuboids", access.View, Caller.cuboids),
+	newView(16003, "segments", "The built ranges of each cube", access.View, Caller.segments),
+	newView(16004, "jobs", "Recent builds, refreshes and merges", access.ViewJobs, func(s Caller, p *catalog.Project) []Job {
+		jobs, _ := s.Jobs(p.Name) // the view has checked the same
+		return jobs
+	}),
+	newView(16005, "queries", "Recent queries with their route, time and reason", access.View, Caller.queries),
 }
 
 // Views describes the relations of the schema cubist.
@@ -40,20 +45,20 @@ func Views() []*tree.Table {
 }
 
 // ViewRows gives the rows of cubist.NAME in a project.
-func (s *Service) ViewRows(_ context.Context, projectName, name string) (value.Table, error) {
-	project, err := findProject(s.Catalog.Current(), projectName)
-	if err != nil {
-		return nil, err
-	}
+func (s Caller) ViewRows(_ context.Context, projectName, name string) (value.Table, error) {
 	for _, v := range views {
 		if v.table.Name == name {
+			project, err := s.Project(v.needs, projectName)
+			if err != nil {
+				return nil, err
+			}
 			return v.rows(s, project), nil
 		}
 	}
 	return nil, sqlerr.New(pgerrcode.UndefinedTable, `relation "cubist.%s" does not exist`, name)
 }
 
-func newView[Row any](oid uint32, name, comment string, list func(*Service, *catalog.Project) []Row) view {
+func newView[Row any](oid uint32, name, comment string, needs access.Action, list func(Caller, *catalog.Project) []Row) view {
 	table := &tree.Table{Schema: "cubist", Name: name, OID: oid, Kind: tree.View, Comment: comment, System: true}
 	var nullable []bool
 	for field := range reflect.TypeFor[Row]().Fields() {
@@ -62,7 +67,7 @@ func newView[Row any](oid uint32, name, comment string, list func(*Service, *cat
 		table.Columns = append(table.Columns, tree.TableColumn{Name: column, Type: columnType})
 		nullable = append(nullable, options == "omitzero")
 	}
-	return view{table, func(s *Service, project *catalog.Project) value.Table {
+	return view{table, needs, func(s Caller, project *catalog.Project) value.Table {
 		rows := list(s, project)
 		result := value.NewTable(len(rows), len(table.Columns))
 		for r, row := range rows {

@@ -1,4 +1,5 @@
-// Package login owns passwords: SCRAM-SHA-256 verifiers in PostgreSQL's format, and the exchange that proves one.
+// Package login owns the ways to prove who one is: SCRAM-SHA-256 verifiers in PostgreSQL's format, the exchange that proves
+// one, and the methods that ask something outside Cubist.
 package login
 
 import (

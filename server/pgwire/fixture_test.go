@@ -18,6 +18,7 @@ import (
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/pushdown/connect"
+	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/session"
 	"github.com/cubist-db/cubist/storage/embedded"
@@ -103,9 +104,9 @@ func openSessions(t testing.TB, source string, open func(pushdown.Config) (pushd
 	must(t, err)
 	must(t, projects.Update(func(e *catalog.Edit) error { e.Define(project); return nil }))
 	builds := builder.New(projects, store, sources, builder.Options{})
-	service := &admin.Service{Catalog: projects, Sources: sources, Builder: builds, Planner: planner.New(store, sources, builds)}
-	must(t, service.SetPassword("admin", "secret"))
-	must(t, service.SetPassword("ann", "hers"))
+	service := &admin.Service{Access: access.New(projects, access.Options{}), Catalog: projects, Sources: sources, Builder: builds, Planner: planner.New(store, sources, builds)}
+	must(t, service.SetAdministrator("admin", "secret"))
+	must(t, service.SetAdministrator("ann", "hers"))
 	sessions := session.NewManager(session.Config{Catalog: projects, Planner: service.Planner, Sources: sources, Admin: service, TempDir: dir, Version: "test"})
 	t.Cleanup(sessions.Close)
 	return sessions

@@ -2,7 +2,6 @@ package pgwire
 
 import (
 	"cmp"
-	"crypto/x509"
 	"encoding/binary"
 	"net"
 	"net/netip"
@@ -15,7 +14,6 @@ import (
 	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
-	"github.com/cubist-db/cubist/server/login"
 	"github.com/cubist-db/cubist/server/session"
 )
 
@@ -83,17 +81,17 @@ func (c *conn) negotiateEncryption(accept bool) error {
 }
 
 func (c *conn) open(version uint32, parameters string) error {
-	who, extensions, err := readParameters(parameters)
+	user, who, extensions, err := readParameters(parameters)
 	if err != nil {
 		return err
 	}
 	if version != pgproto3.ProtocolVersion30 || extensions != nil {
 		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions})
 	}
-	if err := c.authenticate(who.User); err != nil {
+	who.Remote, who.Local = addressOf(c.socket.raw.RemoteAddr()), addressOf(c.socket.raw.LocalAddr())
+	if who.Who, err = c.authenticate(user, who.Remote.Addr()); err != nil {
 		return err
 	}
-	who.Remote, who.Local = addressOf(c.socket.raw.RemoteAddr()), addressOf(c.socket.raw.LocalAddr())
 	c.session, err = c.server.sessions.Open(c.socket.ctx, who, &c.writer)
 	return err
 }
@@ -104,25 +102,25 @@ func addressOf(address net.Addr) netip.AddrPort {
 }
 
 // readParameters reads a startup message's pairs, in order. extensions are the protocol options, none of which is known.
-func readParameters(pairs string) (who session.Login, extensions []string, err error) {
+func readParameters(pairs string) (user string, who session.Login, extensions []string, err error) {
 	fields := strings.Split(pairs, "\x00")
 	if len(fields)%2 != 0 || fields[len(fields)-1] != "" || fields[len(fields)-2] != "" {
-		return who, nil, violation("invalid startup packet layout: expected terminator as last byte")
+		return user, who, nil, violation("invalid startup packet layout: expected terminator as last byte")
 	}
 	var fromOptions []session.Setting
 	for pair := range slices.Chunk(fields[:len(fields)-2], 2) {
 		switch name, text := pair[0], pair[1]; {
 		case name == "user":
-			who.User = text
+			user = text
 		case name == "database":
 			who.Database = text
 		case name == "options":
 			if fromOptions, err = readOptions(text); err != nil {
-				return who, nil, err
+				return user, who, nil, err
 			}
 		case name == "replication":
 			if !slices.Contains([]string{"false", "off", "no", "0"}, text) {
-				return who, nil, sqlerr.Unsupported("replication connections are not supported")
+				return user, who, nil, sqlerr.Unsupported("replication connections are not supported")
 			}
 		case strings.HasPrefix(name, "_pq_."):
 			extensions = append(extensions, name)
@@ -130,11 +128,11 @@ func readParameters(pairs string) (who session.Login, extensions []string, err e
 			who.Settings = append(who.Settings, session.Setting{Name: name, Value: text})
 		}
 	}
-	if who.User == "" {
-		return who, nil, sqlerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
+	if user == "" {
+		return user, who, nil, sqlerr.New(pgerrcode.InvalidAuthorizationSpecification, "no PostgreSQL user name specified in startup packet")
 	}
-	who.Database, who.Settings = cmp.Or(who.Database, who.User), append(fromOptions, who.Settings...)
-	return who, extensions, nil
+	who.Database, who.Settings = cmp.Or(who.Database, user), append(fromOptions, who.Settings...)
+	return user, who, extensions, nil
 }
 
 var (
@@ -158,51 +156,4 @@ func readOptions(options string) (settings []session.Setting, err error) {
 		settings = append(settings, session.Setting{Name: strings.ReplaceAll(name[2:], "-", "_"), Value: text})
 	}
 	return settings, nil
-}
-
-func (c *conn) authenticate(user string) error {
-	var certificate *x509.Certificate
-	if c.socket.conn != c.socket.raw {
-		certificate = c.server.options.Certificate.Leaf
-	}
-	verifier, secret := c.server.sessions.Verifier(user)
-	exchange, err := login.NewExchange(user, verifier, secret, certificate)
-	if err != nil {
-		return err
-	}
-	body, err := c.ask(&pgproto3.AuthenticationSASL{AuthMechanisms: exchange.Mechanisms()})
-	if err != nil {
-		return err
-	}
-	var first pgproto3.SASLInitialResponse
-	if first.Decode(body) != nil || !slices.Contains(exchange.Mechanisms(), first.AuthMechanism) {
-		return violation("client selected an invalid SASL authentication mechanism")
-	}
-	challenge, err := exchange.Challenge(first.Data)
-	if err != nil {
-		return err
-	}
-	if body, err = c.ask(&pgproto3.AuthenticationSASLContinue{Data: challenge}); err != nil {
-		return err
-	}
-	signature, err := exchange.Verify(body)
-	if err != nil {
-		return err
-	}
-	c.send(&pgproto3.AuthenticationSASLFinal{Data: signature})
-	c.send(&pgproto3.AuthenticationOk{})
-	return nil
-}
-
-// ask sends a step of the login, and gives the body of the client's answer.
-func (c *conn) ask(step pgproto3.BackendMessage) ([]byte, error) {
-	c.send(step)
-	if err := c.flush(); err != nil {
-		return nil, err
-	}
-	kind, body, err := c.in.message("pX", maxLoginMessage)
-	if kind == 'X' {
-		return nil, errClientGone
-	}
-	return body, err
 }

@@ -42,7 +42,7 @@ func New(service *admin.Service, ready func() bool) http.Handler {
 		}
 		respond(w, status{"ready"}, nil)
 	})
-	for pattern, answer := range routes(service) {
+	for pattern, answer := range routes() {
 		method, path, _ := strings.Cut(pattern, " ")
 		mux.Handle(method+" "+prefix+path, loggedIn(service, answer))
 	}
@@ -62,18 +62,18 @@ type status struct {
 }
 
 // route answers a request with a value for JSON.
-type route func(*http.Request) (any, error)
+type route func(admin.Caller, *http.Request) (any, error)
 
 func loggedIn(service *admin.Service, answer route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		user, password, given := r.BasicAuth()
-		if !given || !service.Authenticate(user, password) {
+		who, err := service.Access.Request(r)
+		if err != nil {
 			w.Header().Set("WWW-Authenticate", `Basic realm="Cubist", charset="UTF-8"`)
-			fail(w, sqlerr.New(pgerrcode.InvalidPassword, "password authentication failed for user %q", user))
+			fail(w, err)
 			return
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		result, err := answer(r)
+		result, err := answer(service.As(who), r)
 		respond(w, result, err)
 	}
 }
@@ -113,7 +113,7 @@ func write(w http.ResponseWriter, code int, body any) {
 
 func statusOf(code string) int {
 	switch {
-	case code == pgerrcode.InvalidPassword:
+	case pgerrcode.IsInvalidAuthorizationSpecification(code):
 		return http.StatusUnauthorized
 	case code == pgerrcode.InsufficientPrivilege:
 		return http.StatusForbidden

@@ -144,7 +144,7 @@ func (s *Session) call(p *portal, call *pg_query.FuncCall) error {
 	if err := s.makeRoom(1); err != nil { // a build needs connections
 		return err
 	}
-	return s.manager.config.Admin.Call(s.ctx, s.login.User, s.login.Database, names[1], args)
+	return s.caller().Call(s.ctx, s.login.Database, names[1], args)
 }
 
 // evaluate computes expressions that read no table.

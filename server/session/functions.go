@@ -32,7 +32,7 @@ func fact(of func(invocation) value.Value) *sessionFunction {
 	return &sessionFunction{call: func(in invocation) (value.Value, error) { return of(in), nil }}
 }
 
-var userFact = fact(func(in invocation) value.Value { return value.OfText(in.login.User) })
+var userFact = fact(func(in invocation) value.Value { return value.OfText(in.login.Who.Name) })
 
 var sessionFunctions = map[string]*sessionFunction{
 	"current_user":     userFact,
@@ -154,7 +154,7 @@ func (in invocation) signal(act func(*Session)) (value.Value, error) {
 		in.warn(sqlerr.New(pgerrcode.Warning, "PID %d is not a PostgreSQL backend process", in.args[0].Int()))
 		return value.OfBool(false), nil
 	}
-	if target.login.User != in.login.User {
+	if target.login.Who.Name != in.login.Who.Name {
 		return value.Null, sqlerr.New(pgerrcode.InsufficientPrivilege, "must be the user whose session is being signalled")
 	}
 	act(target)

@@ -19,6 +19,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/pgcatalog"
 )
@@ -63,20 +64,10 @@ func NewManager(config Config) *Manager {
 // Close frees what the sessions shared.
 func (m *Manager) Close() { m.system.Close() }
 
-// Verifier gives a user's password verifier, which is empty if there is no such user, and the secret for login.NewExchange.
-func (m *Manager) Verifier(user string) (verifier, secret string) {
-	for name, known := range m.config.Catalog.Current().Users {
-		if name == user {
-			verifier = known.Verifier
-		}
-		secret = max(secret, known.Verifier)
-	}
-	return verifier, secret
-}
-
-// Login says who opens a session. The front end has checked the password.
+// Login says who opens a session.
 type Login struct {
-	User, Database string
+	Who      *access.Principal
+	Database string
 	// Settings are applied in order, and are what RESET returns to.
 	Settings      []Setting
 	Remote, Local netip.AddrPort
@@ -88,6 +79,9 @@ type Setting struct{ Name, Value string }
 // Open starts a session, which ends with ctx and must be closed.
 func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Session, error) {
 	s := &Session{manager: m, login: login, client: client, opened: time.Now()}
+	if err := s.checkRights(); err != nil {
+		return nil, err
+	}
 	project, err := s.projectIn(m.config.Catalog.Current())
 	if err != nil {
 		return nil, err

@@ -164,7 +164,7 @@ func (s *Session) request(project *catalog.Project, q *boundQuery, query *tree.Q
 	}
 	return &planner.Request{
 		Project: project, Query: query, Params: args.values, Options: s.settings.options,
-		Text: q.text, User: s.login.User, Now: s.tx.start, Notice: s.notice, Snapshot: s.tx.snapshot,
+		Text: q.text, User: s.login.Who.Name, Now: s.tx.start, Notice: s.notice, Observer: s, Snapshot: s.tx.snapshot,
 	}, nil
 }
 
@@ -177,7 +177,7 @@ func (s *Session) runSystem(ctx context.Context, version *catalog.Version, proje
 		}
 	}
 	return s.manager.system.Run(ctx, &pgcatalog.Request{
-		Version: version, Project: project, User: s.login.User, SearchPath: s.settings.searchPath, Settings: s.settings.options.Settings,
+		Version: version, Project: project, User: s.login.Who.Name, SearchPath: s.settings.searchPath, Settings: s.settings.options.Settings,
 		Query: query, Params: args.values, Inputs: inputs,
 	})
 }

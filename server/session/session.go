@@ -42,6 +42,9 @@ type Session struct {
 	opened  time.Time
 	life    context.Context
 
+	rightsChecked uint64  // the catalog version at which the user was last found to have them
+	asked         *Answer // nil unless the session serves a Question
+
 	settings *settings // in force
 	lasting  *settings // without what SET LOCAL changed
 	initial  *settings

@@ -38,11 +38,11 @@ func (s *Session) defaultSettings(project *catalog.Project) *settings {
 		values: map[string]string{
 			"TimeZone": project.Settings.TimeZone, "DateStyle": project.Settings.DateStyle, "IntervalStyle": project.Settings.IntervalStyle,
 			"extra_float_digits": strconv.Itoa(project.Settings.ExtraFloatDigits), "lc_collate": locale, "lc_ctype": locale,
-			"server_version": s.manager.serverVersion(), "session_authorization": s.login.User,
+			"server_version": s.manager.serverVersion(), "session_authorization": s.login.Who.Name,
 		},
-		user:       s.login.User,
+		user:       s.login.Who.Name,
 		options:    planner.Options{Settings: project.Settings},
-		searchPath: []string{s.login.User, "public"},
+		searchPath: []string{s.login.Who.Name, "public"},
 		charset:    charsets[0],
 		modes:      transactionModes{isolation: readCommitted, readOnly: "off", deferrable: "off"},
 	}

@@ -63,6 +63,9 @@ func (b *binding) fits(scope binder.Scope) bool {
 }
 
 func (s *Session) currentScope() (binder.Scope, error) {
+	if err := s.checkRights(); err != nil {
+		return binder.Scope{}, err
+	}
 	project, err := s.projectIn(s.manager.config.Catalog.Current())
 	if err != nil {
 		return binder.Scope{}, err

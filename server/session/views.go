@@ -61,7 +61,7 @@ func isView(table *tree.Table) bool {
 
 func (s *Session) viewRows(view *tree.Table) (value.Table, error) {
 	if view.Schema == "cubist" {
-		return s.manager.config.Admin.ViewRows(s.ctx, s.login.Database, view.Name)
+		return s.caller().ViewRows(s.ctx, s.login.Database, view.Name)
 	}
 	rows := sessionViews[view.Name].rows(s)
 	table := value.NewTable(len(rows), len(view.Columns))
@@ -176,10 +176,10 @@ func (s *Session) activityRows() (rows []viewRow) {
 		a := other.activity
 		other.mu.Unlock()
 		row := viewRow{
-			"datname": value.OfText(other.login.Database), "pid": value.OfInt(int64(other.pid)), "usename": value.OfText(other.login.User),
+			"datname": value.OfText(other.login.Database), "pid": value.OfInt(int64(other.pid)), "usename": value.OfText(other.login.Who.Name),
 			"application_name": value.OfText(a.application), "query": value.OfText("<insufficient privilege>"),
 		}
-		if other.login.User == s.login.User {
+		if other.login.Who.Name == s.login.Who.Name {
 			maps.Copy(row, viewRow{
 				"client_addr": host(other.login.Remote), "client_port": port(other.login.Remote), "backend_start": instant(other.opened),
 				"xact_start": instant(a.transaction), "query_start": instant(a.started), "state_change": instant(a.changed),
