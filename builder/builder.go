@@ -81,6 +81,7 @@ func (b *Builder) Run(ctx context.Context) error {
 	ticks := time.NewTicker(min(time.Second, b.options.Interval))
 	defer ticks.Stop()
 	var seen map[string]*catalog.Project
+	var nextSweep time.Time
 	for ctx.Err() == nil {
 		version := b.catalog.Current()
 		if seen == nil || !maps.Equal(seen, version.Projects) {
@@ -97,8 +98,11 @@ func (b *Builder) Run(ctx context.Context) error {
 		case <-version.Superseded():
 		case <-ticks.C:
 			b.serving.Store(b.queried.Swap(false))
-			if b.litter.Swap(false) && b.sweep(ctx) {
-				b.litter.Store(true)
+			if start := time.Now(); start.After(nextSweep) && b.litter.Swap(false) {
+				if b.sweep(ctx) {
+					b.litter.Store(true)
+				}
+				nextSweep = time.Now().Add(sweepRest * time.Since(start))
 			}
 		case <-ctx.Done():
 		}

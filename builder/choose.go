@@ -16,6 +16,8 @@ const (
 	maxChosen    = 64
 	// cheapRows is a size below which a cuboid is read in less time than the rest of a query takes.
 	cheapRows = 2048
+	// usualSegments is about how many a query reads of a cube that has a partition.
+	usualSegments = 8
 )
 
 // chooseCuboids gives all the cuboids to build: the required ones, then candidates within the budget.
@@ -71,7 +73,11 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 		largest.Rows, largest.Bytes = max(largest.Rows, cuboid.Rows), max(largest.Bytes, cuboid.Bytes)
 	}
 	c.room += cube.Budget.Bytes + int64(cube.Budget.Factor*float64(largest.Bytes))
-	c.cheap = max(1, min(cheapRows, largest.Rows/16))
+	c.cheap = cheapRows
+	if cube.Model.Partition != nil {
+		c.cheap /= usualSegments
+	}
+	c.cheap = max(1, min(c.cheap, largest.Rows/16))
 	var whole bool
 	if c.all, whole = listCandidates(cube.Groups, maxWeighed); !whole {
 		c.all.dropLargest()

@@ -16,7 +16,7 @@ func upTo(n int) (numbers []int) {
 }
 
 func cubeOf(dimensions int, groups ...catalog.Group) *catalog.Cube {
-	return &catalog.Cube{Attributes: make([]catalog.Attribute, dimensions), Groups: groups}
+	return &catalog.Cube{Model: &catalog.Model{}, Attributes: make([]catalog.Attribute, dimensions), Groups: groups}
 }
 
 // independent estimates the cuboids of a million rows whose dimensions have ten values each.

@@ -88,8 +88,9 @@ func attributesOf(cuboids []catalog.Cuboid) (lists [][]int) {
 	return lists
 }
 
-// outgrown is how many times more rows a segment must have than any before it, for its cuboids to be chosen anew.
-const outgrown = 8
+// outgrown is how many times more rows a segment must have than any before it, for its cuboids to be chosen anew. Each
+// tier of merging exceeds it: what suits one day, in which the day is no dimension to speak of, does not suit a year.
+const outgrown = 2
 
 // cuboidsFor gives the cuboids for a draft of so many rows: those of the cube's largest segment, or else a new choice.
 func cuboidsFor(cube *catalog.Cube, draft storage.Draft, rows int64) ([][]int, error) {

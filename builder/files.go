@@ -49,6 +49,9 @@ func (b *Builder) checkCube(ctx context.Context, project string, cube *catalog.C
 	}
 }
 
+// sweepRest is how many times longer than a sweep took the next one must wait.
+const sweepRest = 20
+
 // sweep removes the files that no version needs, and reports whether a pinned one may be keeping more.
 func (b *Builder) sweep(ctx context.Context) (again bool) {
 	b.sweeping.Lock()

@@ -129,6 +129,8 @@ func (e *execution) recover(err error) error {
 	case errors.As(err, &term) && !e.late:
 		e.late = true
 		return e.choose()
+	case errors.Is(err, storage.ErrRunAgain):
+		return nil
 	case errors.As(err, &declined):
 	case execute.IsDataError(err) && !e.plan.exactErrors && (e.mayPushDown() || e.plan.route == RouteNone):
 		// Whether the source gets as far as the faulty value depends on its own plan.

@@ -49,6 +49,9 @@ type RepeatedKeyError struct{ Lookup int }
 func (e *RepeatedKeyError) Error() string { return ErrRepeatedKey.Error() }
 func (e *RepeatedKeyError) Unwrap() error { return ErrRepeatedKey }
 
+// ErrRunAgain means that the store's upkeep overtook a query, whose states are of no use any more.
+var ErrRunAgain = errors.New("a dictionary was compacted during the query")
+
 // Limits bound a build.
 type Limits struct {
 	Memory  int64 // bytes; past it, sorted runs spill to disk

@@ -100,8 +100,7 @@ func (s sales) dayByDay() {
 	defer daily.Stop()
 	whole.Build()
 	whole.Query("CALL cubist.merge('daily')")
-	// The default tiers leave the most segments just before they merge a year.
-	for day := range fiveYears - 7 {
+	for day := range fiveYears {
 		buildDays(daily, day, day+1)
 	}
 	daily.Build()

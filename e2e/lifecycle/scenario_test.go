@@ -1,6 +1,7 @@
 package lifecycle
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -107,6 +108,8 @@ func (s *scenario) run(line string) error {
 	case "tidy":
 		snapshots, err := strconv.Atoi(rest)
 		return errors.Join(err, tidy(s.server, snapshots))
+	case "stored":
+		return stored(s.server.Data, left, right)
 	default:
 		return fmt.Errorf("unknown command %q", verb)
 	}
@@ -153,6 +156,16 @@ func equal(got, want string) error {
 		return fmt.Errorf("got %q, want %q", got, want)
 	}
 	return nil
+}
+
+// stored tells whether a text is in any of the store's files.
+func stored(data, text, want string) error {
+	files, _ := filepath.Glob(filepath.Join(data, "cubes", "*", "*"))
+	found := slices.ContainsFunc(files, func(path string) bool {
+		content, _ := os.ReadFile(path)
+		return bytes.Contains(content, []byte(text))
+	})
+	return equal(strconv.FormatBool(found), want)
 }
 
 func damage(files []string) error {

@@ -59,14 +59,14 @@ func (s *store) Check(_ context.Context, cube *catalog.Cube, segment *catalog.Se
 	return nil
 }
 
-func (s *store) Sweep(_ context.Context, live []*catalog.Cube) error {
+func (s *store) Sweep(ctx context.Context, live []*catalog.Cube) error {
 	ids := map[string]bool{}
 	for _, cube := range live {
 		for _, segment := range cube.Segments {
 			ids[segment.ID] = true
 		}
 	}
-	return errors.Join(s.files.Segments.Sweep(ids), s.files.Distinct.Sweep(live))
+	return errors.Join(s.files.Segments.Sweep(ids), s.files.Distinct.Sweep(live), s.compact(ctx, live))
 }
 
 func (s *store) Close() error {

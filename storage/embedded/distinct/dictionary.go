@@ -47,6 +47,7 @@ type Dictionary struct {
 	offsets words // of each entry in the log
 	index   words // an intern.Slots
 
+	compactions           int
 	key, otherKey, record []byte
 }
 
@@ -79,6 +80,11 @@ func (d *Dictionary) load() error {
 			return err
 		}
 		record, _ := d.log.record(offset)
+		if len(record) == 0 { // its value has been removed
+			d.offsets.at[d.entries] = uint64(offset)
+			d.entries++
+			return nil
+		}
 		d.key = d.appendKey(d.key[:0], record)
 		hash := intern.Hash(d.key)
 		_, at, _ := intern.Slots(d.index.at).Find(hash, func(uint32) bool { return false })

@@ -53,6 +53,11 @@ func (l *log) open(found func(offset int) error) error {
 	if err := l.readHeader(); err != nil {
 		return err
 	}
+	return l.each(found)
+}
+
+// each checks the frames that have been written, and calls found with the offset of each record.
+func (l *log) each(found func(offset int) error) error {
 	for at := headerSize; at < len(l.data); {
 		start := at + frameHeaderSize
 		if start > len(l.data) {

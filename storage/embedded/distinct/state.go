@@ -1,11 +1,13 @@
 package distinct
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/measure"
 )
 
@@ -15,6 +17,27 @@ type State struct {
 	scope *Scope
 	codes Set
 	live  map[string][]value.Value // by key
+	// seen is 0 until a value has been looked up, and then 1 more than the dictionary's compactions. A value that had a code
+	// before one may have none after it, and would count twice.
+	seen int
+}
+
+func (s *State) see(seen int) error {
+	if s.seen != 0 && seen != 0 && s.seen != seen {
+		return storage.ErrRunAgain
+	}
+	s.seen = max(s.seen, seen)
+	return nil
+}
+
+// read calls work with the dictionary locked, unless that has changed under the state.
+func (s *State) read(work func(*Dictionary)) (overtaken error) {
+	err := s.scope.read(func(d *Dictionary) {
+		if overtaken = s.see(d.compactions + 1); overtaken == nil {
+			work(d)
+		}
+	})
+	return cmp.Or(err, overtaken)
 }
 
 // NewState makes a state that takes over codes.
@@ -27,7 +50,7 @@ func (s *State) Add(tuple ...value.Value) error {
 	}
 	code, known := ownCode(tuple)
 	if !known && s.scope.Mark.Entries > 0 {
-		err := s.scope.read(func(d *Dictionary) {
+		err := s.read(func(d *Dictionary) {
 			entry, _, _, found := d.find(tuple)
 			code, known = firstEntry+entry, found && int(entry) < s.scope.Mark.Entries
 		})
@@ -80,8 +103,8 @@ func (s *State) adopt(state measure.State) (*State, error) {
 	if !ok || other.scope.name != s.scope.name {
 		return nil, fmt.Errorf("an exact distinct count cannot be combined with the %T of another measure", state)
 	}
-	if other.scope.Mark == s.scope.Mark {
-		return other, nil
+	if err := s.see(other.seen); err != nil || other.scope.Mark == s.scope.Mark {
+		return other, err
 	}
 	wider, live := *s.scope, s.live
 	if err := wider.Include(other.scope.segment, other.scope.Mark); err != nil || wider.Mark == s.scope.Mark {
@@ -125,7 +148,7 @@ func (s *State) values() (value.Value, error) {
 	if own == len(codes) {
 		return value.OfArray(all), nil
 	}
-	err := s.scope.read(func(d *Dictionary) {
+	err := s.read(func(d *Dictionary) {
 		for _, code := range codes[own:] {
 			var tuple []value.Value
 			d.eachValue(d.recordOf(code-firstEntry), func(_ value.Type, v value.Value) { tuple = append(tuple, v.Clone()) })
@@ -150,7 +173,7 @@ func (s *State) intersectCount(args []value.Value) (value.Value, error) {
 	}
 	codes, live := s.codes.Bitmap(), maps.Clone(s.live)
 	for _, other := range others {
-		alike := State{scope: s.scope}
+		alike := State{scope: s.scope, seen: s.seen}
 		if err := alike.Merge(other); err != nil {
 			return value.Null, err
 		}
