@@ -20,7 +20,10 @@ var functions = map[string]builder{}
 
 func init() {
 	all := table{}
-	for _, part := range []table{comparisons, arithmetic, mathematics, dateArithmetic, dateFunctions, dateParts, textFunctions, patterns, formatting, arrayFunctions, quoting} {
+	for _, part := range []table{
+		comparisons, arithmetic, mathematics, logarithms, dateArithmetic, dateFunctions, dateParts,
+		textFunctions, patterns, regexFunctions, formatting, quoting, arrayFunctions, jsonReading,
+	} {
 		maps.Copy(all, part)
 	}
 	for signature, build := range all {

@@ -8,7 +8,7 @@ import (
 	"github.com/jackc/pgerrcode"
 )
 
-// Logarithms, exponentials and trigonometry are left out: their last digit is up to the source's C library.
+// Logarithms, exponentials and trigonometry of floats are left out: their last digit is up to the source's C library.
 var mathematics = table{
 	"round(float)":        floatFunction(math.RoundToEven),
 	"trunc(float)":        floatFunction(math.Trunc),
@@ -47,6 +47,7 @@ var mathematics = table{
 		}
 		return value.OfInt(int64(v.Scale())), nil
 	}),
+	"width_bucket(float, float, float, int)":       strict(floatBucket),
 	"trim_scale(numeric)":                          unary(func(_ *node, v val) (val, error) { return value.TrimScale(v), nil }),
 	"sqrt(numeric)":                                unary(numericRoot),
 	"div(numeric, numeric)":                        numerics(wholeQuotient),
@@ -132,4 +133,23 @@ func widthBucket(n *node, args []val) (val, error) {
 	}
 	bucket, _, _ := exact.Decimal()
 	return value.OfInt(bucket + 1), nil
+}
+
+func floatBucket(n *node, args []val) (val, error) {
+	operand, low, high, count := args[0].Float(), args[1].Float(), args[2].Float(), float64(args[3].Int())
+	if isPlain := low < high && !math.IsInf(high-low, 0) && count > 0 && !math.IsNaN(operand); !isPlain {
+		return value.Null, ErrDelegate
+	}
+	switch {
+	case operand < low:
+		return value.OfInt(0), nil
+	case operand >= high:
+		return checkInteger(n.Type, args[3].Int()+1, true)
+	}
+	// Later versions divide first.
+	bucket := math.Floor(count*(operand-low)/(high-low) + 1)
+	if bucket > count || bucket != math.Floor(count*((operand-low)/(high-low)))+1 && !n.isOwn() {
+		return value.Null, ErrDelegate
+	}
+	return value.OfInt(int64(bucket)), nil
 }

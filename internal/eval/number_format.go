@@ -34,7 +34,7 @@ func parseNumberTemplate(n *node, template string) (*numberTemplate, error) {
 		}
 		f.tokens, template = append(f.tokens, t), rest
 		// A PostgreSQL source takes these from its locale. Other sources have the C locale.
-		if strings.Contains(" D G L S ", " "+t.keyword+" ") && n.env.Schema.ServerVersion != "" || !f.note(t.keyword) {
+		if strings.Contains(" D G L S ", " "+t.keyword+" ") && !n.isOwn() || !f.note(t.keyword) {
 			return nil, ErrDelegate
 		}
 		if t.keyword == "S" {

@@ -1,7 +1,7 @@
 package eval
 
 import (
-	"regexp"
+	"cmp"
 	"strings"
 	"unicode/utf8"
 
@@ -9,11 +9,11 @@ import (
 )
 
 var patterns = table{
-	"~~ !~~ ~~* !~~*(text, text)":         like,
-	"~~ !~~ ~~* !~~*(bpchar, text)":       like,
-	"like_escape(text, text)":             binary(likeEscape),
-	"~ !~ ~* !~* regexp_like(text, text)": matches,
-	"~ !~ ~* !~*(bpchar, text)":           matches,
+	"~~ !~~ ~~* !~~*(text, text)":   like,
+	"~~ !~~ ~~* !~~*(bpchar, text)": like,
+	"like_escape(text, text)":       binary(likeEscape),
+	"similar_to_escape(text)":       strict(similarToRegex),
+	"similar_to_escape(text, text)": strict(similarToRegex),
 }
 
 func (n *node) ignoresCase() bool { return strings.HasSuffix(n.Name, "*") }
@@ -114,41 +114,37 @@ func likeEscape(_ *node, pattern, escape val) (val, error) {
 	return value.OfText(respelled.String()), nil
 }
 
-// regex is a regular expression that means the same to Go and to PostgreSQL.
-type regex struct {
-	*regexp.Regexp
-	asciiOnly bool // it has a class, such as \w, that the locale extends
-}
-
-var matches = searching(binaryPrepared(1, parseRegex, func(n *node, r regex, s val) (val, error) {
-	if r.asciiOnly && !isASCII(s.Text()) || n.ignoresCase() && !n.hasPlainCase(s.Text()) {
+// similarToRegex respells a pattern of SIMILAR TO as a regular expression.
+func similarToRegex(_ *node, args []val) (val, error) {
+	pattern, escape := args[0].Text(), `\`
+	if len(args) > 1 {
+		escape = args[1].Text()
+	}
+	// Versions differ on brackets within brackets.
+	if utf8.RuneCountInString(escape) > 1 || strings.Count(pattern, "[") != strings.Count(pattern, "]") || escape != "" && strings.Contains(pattern, escape+`"`) {
 		return value.Null, ErrDelegate
 	}
-	return n.matched(r.MatchString(s.Text()))
-}))
-
-// sharedSyntax is a run of anchors, bars, opening brackets and atoms with at most one quantifier each. An atom is a
-// plain or escaped character, a dot, a class or a closing bracket. Counts stay under PostgreSQL's limit.
-var sharedSyntax = regexp.MustCompile(`^(?:[|^$]|\((?:\?:)?|` +
-	`(?:[^\\|^$()[\]{}*+?]|\\[[:punct:]]|\\[dDwWs]|\)|\[\^?(?:[^\\[\]^-](?:-[^\\[\]^-])?)+-?\])` +
-	`(?:(?:[*+?]|\{(?:0|[1-9]\d?)(?:,(?:0|[1-9]\d?)?)?\})\??)?)*$`)
-
-var regexEscape = regexp.MustCompile(`\\.`)
-
-func parseRegex(n *node, pattern string) (r regex, err error) {
-	if len(pattern) > 1000 || !sharedSyntax.MatchString(pattern) || n.ignoresCase() && !(isASCII(pattern) && n.hasPlainCase(pattern)) {
-		return r, ErrDelegate
+	var regex strings.Builder
+	escaped, inBrackets := false, false
+	for i, r := range pattern {
+		spelling := string(r)
+		switch {
+		case escaped:
+			spelling, escaped = `\`+spelling, false
+		case spelling == escape:
+			spelling, escaped = "", true
+		case r == '[' && (inBrackets || strings.HasPrefix(pattern[i:], "[]") || strings.HasPrefix(pattern[i:], "[^]")):
+			return value.Null, ErrDelegate
+		case r == '[' || r == ']':
+			inBrackets = r == '['
+		case r == '\\':
+			spelling = `\\`
+		case !inBrackets:
+			spelling = cmp.Or(similarSpellings[r], spelling)
+		}
+		regex.WriteString(spelling)
 	}
-	pattern = regexEscape.ReplaceAllStringFunc(pattern, func(escape string) string {
-		r.asciiOnly = r.asciiOnly || strings.ContainsAny(escape, "dDwWs")
-		return strings.Replace(escape, `\s`, `[\t-\r ]`, 1)
-	})
-	flags := "(?s)"
-	if n.ignoresCase() {
-		flags = "(?si)"
-	}
-	if r.Regexp, err = regexp.Compile(flags + pattern); err != nil {
-		return r, ErrDelegate
-	}
-	return r, nil
+	return value.OfText("^(?:" + regex.String() + ")$"), nil
 }
+
+var similarSpellings = map[rune]string{'%': ".*", '_': ".", '(': "(?:", '.': `\.`, '^': `\^`, '$': `\$`}

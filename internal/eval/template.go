@@ -14,6 +14,7 @@ var formatting = table{
 	"to_char(numeric, text)":     binaryPrepared(1, parseNumberTemplate, formatNumber),
 	"to_char(float, text)":       binaryPrepared(1, parseNumberTemplate, formatNumber),
 
+	"to_number(text, text)":            binaryPrepared(1, parseNumberTemplate, readNumber),
 	"to_date to_timestamp(text, text)": binaryPrepared(1, parseDateTemplate, readByTemplate),
 }
 

@@ -3,6 +3,7 @@ package eval
 import (
 	"crypto/md5"
 	"encoding/hex"
+	"math"
 	"slices"
 	"strings"
 	"unicode"
@@ -19,6 +20,7 @@ const longestText = 1 << 20
 var textFunctions = table{
 	"length char_length character_length(text)":   measuring(utf8.RuneCountInString),
 	"length char_length character_length(bpchar)": measuring(func(s string) int { return utf8.RuneCountInString(strings.TrimRight(s, " ")) }),
+	"octet_length(bpchar)":                        measuring(func(s string) int { return len(s) }),
 	"octet_length(text)":                          measuring(func(s string) int { return len(s) }),
 	"ascii(text)":                                 measuring(func(s string) int { return int([]rune(s[:min(len(s), utf8.UTFMax)] + "\x00")[0]) }),
 	"chr(int)":                                    unary(character),
@@ -49,10 +51,12 @@ var textFunctions = table{
 		}
 		return value.OfText(s.Text()[boundary(s.Text(), -count.Int(), count.Int() >= 0):]), nil
 	}),
-	"lpad rpad(text, int)":        strict(pad),
-	"lpad rpad(text, int, text)":  strict(pad),
-	"repeat(text, int)":           binary(repeat),
-	"translate(text, text, text)": strict(translate),
+	"lpad rpad(text, int)":          strict(pad),
+	"lpad rpad(text, int, text)":    strict(pad),
+	"overlay(text, text, int)":      strict(overlay),
+	"overlay(text, text, int, int)": strict(overlay),
+	"repeat(text, int)":             binary(repeat),
+	"translate(text, text, text)":   strict(translate),
 
 	"strpos position(text, text)": searching(binary(func(_ *node, s, sought val) (val, error) {
 		before, _, found := strings.Cut(s.Text(), sought.Text())
@@ -142,20 +146,6 @@ func isASCII(s string) bool {
 	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
 }
 
-// hasPlainCase reports whether every locale that the node might work in agrees on the case of s's letters.
-func (n *node) hasPlainCase(s string) bool {
-	collation := n.collated(value.Text).Collation
-	locale := n.env.Schema.Collations[collation].Locale
-	if locale == "" && !n.env.Schema.Orders(n.collated(value.Text)) || strings.HasPrefix(locale, "tr") || strings.HasPrefix(locale, "az") {
-		if strings.ContainsAny(s, "iI") { // Turkish has a dotted and a dotless one
-			return false
-		}
-	}
-	return isASCII(s) || !strings.ContainsFunc(s, func(r rune) bool {
-		return r >= utf8.RuneSelf && (unicode.SimpleFold(r) != r || !unicode.In(r, unicode.Lo, unicode.P, unicode.S, unicode.Z, unicode.Nd))
-	})
-}
-
 func changingCase(change func(rune) rune) builder {
 	return unary(func(n *node, s val) (val, error) {
 		if !n.hasPlainCase(s.Text()) {
@@ -169,17 +159,19 @@ func initcap(n *node, s val) (val, error) {
 	// ICU and the C library agree on where words start only if there is nothing but letters, spaces and hyphens.
 	plain := n.env.Schema.Orders(n.collated(value.Text)) ||
 		!strings.ContainsFunc(s.Text(), func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' && r != '-' })
-	if !plain || !isASCII(s.Text()) || !n.hasPlainCase(s.Text()) {
+	if !n.followsUnicode() && (!plain || !isASCII(s.Text()) || !n.hasPlainCase(s.Text())) {
 		return value.Null, ErrDelegate
 	}
-	text, inWord := []byte(strings.ToLower(s.Text())), false
-	for i, c := range text {
-		if !inWord {
-			text[i] = byte(unicode.ToUpper(rune(c)))
+	inWord := false
+	return value.OfText(strings.Map(func(r rune) rune {
+		if inWord {
+			r = unicode.ToLower(r)
+		} else {
+			r = unicode.ToUpper(r)
 		}
-		inWord = unicode.IsLetter(rune(c)) || unicode.IsDigit(rune(c))
-	}
-	return value.OfText(string(text)), nil
+		inWord = isAlphanumeric(r)
+		return r
+	}, s.Text())), nil
 }
 
 func character(_ *node, code val) (val, error) {
@@ -213,6 +205,17 @@ func substring(_ *node, args []val) (val, error) {
 		return value.Null, sqlerr.New(pgerrcode.SubstringError, "negative substring length not allowed")
 	}
 	return value.OfText(s[skip(s, start):skip(s, start+length)]), nil
+}
+
+func overlay(_ *node, args []val) (val, error) {
+	s, start, length := args[0].Text(), args[2].Int()-1, int64(utf8.RuneCountInString(args[1].Text()))
+	if len(args) > 3 {
+		length = args[3].Int()
+	}
+	if start < 0 || start+length >= math.MaxInt32 {
+		return value.Null, ErrDelegate
+	}
+	return value.OfText(s[:skip(s, start)] + args[1].Text() + s[skip(s, start+length):]), nil
 }
 
 func pad(n *node, args []val) (val, error) {
