@@ -63,7 +63,7 @@ func (a aggregation) where(condition *tree.Expr) aggregation {
 
 // sameAggregates mean in DuckDB what they do in PostgreSQL, given the types that the binder allows them.
 var sameAggregates = []string{
-	"bool_and", "bool_or", "bit_and", "bit_or", "bit_xor", "covar_pop", "covar_samp", "regr_avgx", "regr_avgy",
+	"bool_and", "bool_or", "bit_and", "bit_or", "bit_xor", "covar_pop", "covar_samp", "regr_avgx", "regr_avgy", "regr_sxx", "regr_syy", "regr_sxy",
 	"row_number", "rank", "dense_rank", "percent_rank", "cume_dist", "ntile",
 }
 
@@ -106,6 +106,8 @@ func (a aggregation) lower() *tree.Expr {
 	case "corr", "regr_slope", "regr_intercept": // where these are undefined, DuckDB may give NaN
 		return sql(t, "CASE WHEN $1 <> 0 AND ($2 <> 0 OR $3) THEN $0 END", a.of(t, e.Name, a.args...),
 			a.of(t, "regr_sxx", a.args...), a.of(t, "regr_syy", a.args...), a.constant(value.OfBool(e.Name != "corr"), value.Bool))
+	case "regr_r2":
+		return sql(t, "CASE WHEN $1 <> 0 AND $2 = 0 THEN 1 WHEN $1 <> 0 THEN $0 END", a.of(t, e.Name, a.args...), a.of(t, "regr_sxx", a.args...), a.of(t, "regr_syy", a.args...))
 	case "string_agg", "array_agg":
 		return a.collect()
 	case "lag", "lead", "first_value", "last_value", "nth_value":

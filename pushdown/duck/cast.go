@@ -73,7 +73,7 @@ func (l *lowering) castToText(e, arg *tree.Expr) *tree.Expr {
 	switch {
 	case from.Is(value.Bpchar) && !to.Is(value.Bpchar):
 		text = sql(to, "rtrim($0, ' ')", arg)
-	case from.Is(value.Bool):
+	case from.Is(value.Bool) && !to.Is(value.Name):
 		text = cast(to, "$0", arg)
 	case from.OID == pgtype.InetOID || from.OID == pgtype.CIDROID: // the cast is not their text form
 		return nil

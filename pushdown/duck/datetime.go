@@ -146,9 +146,27 @@ func (l *lowering) timeArithmetic(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return l.asLocal(e, args)
 	case "+(timestamp,interval)", "-(timestamp,interval)", "+(interval,timestamp)",
 		"+(date,interval)", "-(date,interval)", "+(date,int4)", "-(date,int4)", "+(int4,date)":
-		return cast(e.Type, "$0 "+e.Name+" $1", args...)
+		// DuckDB's calendar reaches further than PostgreSQL's.
+		return l.guarded(e, args, "$0 "+e.Name+" $1", "($2 BETWEEN DATE '0001-01-01' AND DATE '9999-12-31') IS NOT FALSE")
 	case "-(date,date)":
 		return l.guarded(e, args, "$0 - $1", "isfinite($0) AND isfinite($1)")
 	}
 	return nil
+}
+
+// overlaps lowers OVERLAPS. A period's ends may come in either order, and one of them may be unknown.
+func (l *lowering) overlaps(args []*tree.Expr) *tree.Expr {
+	return l.share(args, func(args []*tree.Expr) *tree.Expr {
+		var ends []*tree.Expr
+		for period := range slices.Chunk(args, 2) {
+			from, to := period[0], period[1]
+			if to.Type.Is(value.Interval) {
+				to = l.operate("+", from.Type, from, to)
+			}
+			ends = append(ends, sql(from.Type, "least($0, $1)", from, to), sql(from.Type, "CASE WHEN $0 > $1 THEN $0 WHEN $0 <= $1 THEN $1 END", from, to))
+		}
+		return sql(value.Bool, `CASE WHEN $0 > $2 THEN $0 < $3 OR CASE WHEN $1 IS NULL THEN NULL ELSE false END
+			WHEN $0 < $2 THEN $2 < $1 OR CASE WHEN $3 IS NULL THEN NULL ELSE false END
+			WHEN $0 = $2 AND $1 IS NOT NULL AND $3 IS NOT NULL THEN true END`, ends...)
+	})
 }

@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,7 @@ type dialect struct{}
 func (dialect) Expr(p *sqlprint.Printer, e *tree.Expr) {
 	switch e.Kind {
 	case tree.Const:
-		p.Print(e.Name)
+		p.Print(cmp.Or(e.Name, "true")) // the printer adds tree.True
 	case tree.Call:
 		expand(p, e.Name, e.Args)
 	case tree.Aggregate, tree.Windowed:

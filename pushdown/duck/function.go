@@ -50,13 +50,15 @@ var natives = map[string]string{
 	"to_hex(int8)":              "lower(hex($0))",
 
 	"abs(int2)": "abs($0)", "abs(int4)": "abs($0)", "abs(int8)": "abs($0)", "abs(float4)": "abs($0)", "abs(float8)": "abs($0)",
+	"gcd(int4,int4)": "gcd($0, $1)", "gcd(int8,int8)": "gcd($0, $1)",
+	"lcm(int4,int4)": "lcm($0, $1)", "lcm(int8,int8)": "CAST(lcm(CAST($0 AS HUGEINT), $1) AS DECIMAL(38,0))",
 	"floor(float8)": "floor($0)", "ceil(float8)": "ceil($0)", "ceiling(float8)": "ceil($0)", "trunc(float8)": "trunc($0)",
 	"sqrt(float8)": "sqrt($0)", "|/(float8)": "sqrt($0)", "cbrt(float8)": "cbrt($0)", "||/(float8)": "cbrt($0)",
 	"ln(float8)": "ln($0)", "log(float8)": "log10($0)", "log10(float8)": "log10($0)", "pi()": "pi()",
 	"sin(float8)": "sin($0)", "cos(float8)": "cos($0)", "tan(float8)": "tan($0)",
 	"asin(float8)": "asin($0)", "acos(float8)": "acos($0)", "atan(float8)": "atan($0)", "atan2(float8,float8)": "atan2($0, $1)",
 	"sinh(float8)": "sinh($0)", "cosh(float8)": "cosh($0)", "tanh(float8)": "tanh($0)",
-	"degrees(float8)": "$0 / 0.0174532925199432957692e0", "radians(float8)": "$0 * 0.0174532925199432957692e0",
+	"asinh(float8)": "asinh($0)", "radians(float8)": "$0 * 0.0174532925199432957692e0",
 
 	"isfinite(date)": "isfinite($0)", "isfinite(timestamp)": "isfinite($0)", "isfinite(timestamptz)": "isfinite($0)",
 
@@ -86,6 +88,8 @@ func (l *lowering) operator(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return integerArithmetic(e, args)
 	case all(value.Type.IsFloat) && slices.Contains([]string{"+", "-", "*", "/"}, e.Name):
 		return l.floatArithmetic(e, args)
+	case all(value.Type.IsFloat) && e.Name == "^":
+		return l.floatFunction(e, args)
 	case all(value.Numeric.Is):
 		return l.decimalArithmetic(e.Name, args)
 	case all(value.Type.IsText) && strings.HasPrefix(strings.TrimPrefix(e.Name, "!"), "~~"):
@@ -119,6 +123,10 @@ func integerArithmetic(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return sql(t, "($0 "+e.Name+" $1)", operands...)
 	case "/":
 		return sql(t, "($0 // $1)", operands...)
+	case ">>":
+		if isKnown(args[1]) && args[1].Value.Int() >= 0 && args[1].Value.Int() < 8*int64(t.Size()) {
+			return sql(t, "($0 >> $1)", operands...)
+		}
 	case "#":
 		return sql(t, "xor($0, $1)", operands...)
 	case "%", "mod":
@@ -128,17 +136,6 @@ func integerArithmetic(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return cast(t, "CAST($0 AS HUGEINT) % $1", operands...) // DuckDB overflows on the least integer % -1
 	}
 	return nil
-}
-
-// floatArithmetic lets Go look again at a result that may have overflowed or underflowed, which DuckDB allows.
-func (l *lowering) floatArithmetic(e *tree.Expr, args []*tree.Expr) *tree.Expr {
-	switch {
-	case len(args) == 1:
-		return sql(e.Type, "("+e.Name+" $0)", args[0])
-	case e.Name == "+" || e.Name == "-":
-		return l.guarded(e, args, "$0 "+e.Name+" $1", "isfinite($2) IS NOT FALSE")
-	}
-	return l.guarded(e, args, "$0 "+e.Name+" $1", "(isfinite($2) AND ($2 <> 0 OR $0 = 0 OR $1 = 0)) IS NOT FALSE")
 }
 
 func (l *lowering) like(e *tree.Expr, args []*tree.Expr) *tree.Expr {
@@ -176,6 +173,18 @@ func (l *lowering) call(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		return sql(e.Type, e.Name+"("+placeholders(0, len(args), ", ")+")", texts...)
 	case e.Name == "mod" && args[0].Type.IsInteger():
 		return integerArithmetic(e, args)
+	case e.Name == "pg_typeof" && l.engine.Function == nil: // with no catalog to print it, a type is its name
+		return l.text(value.Type{OID: e.Args[0].Type.OID}.String())
+	case e.Name == "overlaps":
+		return l.overlaps(args)
+	case e.Name == "num_nulls" || e.Name == "num_nonnulls":
+		tests := make([]*tree.Expr, len(args))
+		for i, arg := range args {
+			tests[i] = cast(e.Type, "$0", l.apply(tree.NewIs(arg, map[bool]string{true: "null", false: "not null"}[e.Name == "num_nulls"]), arg))
+		}
+		return sql(e.Type, "("+placeholders(0, len(args), " + ")+")", tests...)
+	case args[0].Type.Is(value.Float8):
+		return l.floatFunction(e, args)
 	case args[0].Type.Is(value.Numeric) && e.Type.Is(value.Numeric):
 		return l.decimalFunction(e.Name, args)
 	case name == "lower(text)" && e.Collation == "":

@@ -97,6 +97,8 @@ func (l *lowering) expr(e *tree.Expr) *tree.Expr {
 		return l.subscript(e)
 	case tree.Field:
 		return sql(unsized(e.Type), "struct_extract_at($0, "+strconv.Itoa(e.Index+1)+")", l.expr(e.Args[0]))
+	case tree.And, tree.Or:
+		return l.connective(e)
 	case tree.Call:
 		if bounds := l.arrayBounds(e); bounds != nil {
 			return bounds
@@ -105,14 +107,53 @@ func (l *lowering) expr(e *tree.Expr) *tree.Expr {
 	return l.apply(e, l.exprs(e.Args)...)
 }
 
+// condition lowers a WHERE or ON clause, which may be nil. There DuckDB stops at the first argument that decides.
+func (l *lowering) condition(e *tree.Expr) *tree.Expr {
+	if e == nil || e.Kind != tree.And && e.Kind != tree.Or {
+		return l.expr(e)
+	}
+	args := make([]*tree.Expr, len(e.Args))
+	for i, arg := range e.Args {
+		args[i] = l.condition(arg)
+	}
+	return l.apply(e, args...)
+}
+
+// connective lowers AND or OR as a value, for which DuckDB would evaluate all arguments: x <> 0 AND 1 / x > 1 would fail.
+func (l *lowering) connective(e *tree.Expr) *tree.Expr {
+	args := l.exprs(e.Args)
+	all := l.apply(e, args...)
+	for i := len(args) - 1; i > 0; i-- {
+		if e.Args[i].Contains(mayFail) && repeatable(args[:i]...) {
+			decided := strconv.FormatBool(e.Kind == tree.Or)
+			template := "CASE "
+			for j := range i {
+				template += fmt.Sprintf("WHEN $%d = %s THEN %[2]s ", j+1, decided)
+			}
+			return sql(value.Bool, template+"ELSE $0 END", append([]*tree.Expr{all}, args[:i]...)...)
+		}
+	}
+	return all
+}
+
+func mayFail(e *tree.Expr) bool {
+	return e.Kind == tree.Call || e.Kind == tree.Cast && !e.Implicit || e.Kind == tree.Operator && !e.Type.Is(value.Bool)
+}
+
 // apply lowers e on arguments that are lowered already. It does not look at e.Args.
 func (l *lowering) apply(e *tree.Expr, args ...*tree.Expr) *tree.Expr {
 	switch e.Kind {
 	case tree.And, tree.Or, tree.Not:
 		return &tree.Expr{Kind: e.Kind, Type: value.Bool, Args: args}
 	case tree.Is:
-		if args[0].Type.Is(value.Record) {
-			l.refuse("IS NULL on a row")
+		if args[0].Kind == tree.Row && !slices.ContainsFunc(args[0].Args, func(field *tree.Expr) bool { return field.Type.Is(value.Record) }) {
+			tests := []*tree.Expr{tree.True}
+			for _, field := range args[0].Args {
+				tests = append(tests, l.apply(e, field))
+			}
+			return tree.NewAnd(tests...)
+		} else if args[0].Type.Is(value.Record) {
+			l.refuse("IS NULL on a record")
 		}
 		return tree.NewIs(l.plain(args[0]), e.Name)
 	case tree.DistinctFrom:

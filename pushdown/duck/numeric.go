@@ -248,7 +248,8 @@ func orderKey(args []value.Value) (value.Value, error) {
 		for i := range key {
 			key[i] = '9' - key[i] + '0'
 		}
-		key[0], key = '1', append(key, '9'+1)
+		key[0] = '1'
+		key = append(key, '9'+1)
 	}
 	return value.OfText(string(key)), nil
 }

@@ -39,7 +39,7 @@ func (l *lowering) query(q *tree.Query) *tree.Query {
 		out.With = append(out.With, l.cte(cte))
 	}
 	out.From = l.relation(q.From)
-	out.Where = l.expr(q.Where)
+	out.Where = l.condition(q.Where)
 	out.GroupBy = l.groupBy(q.GroupBy)
 	out.Having = l.expr(q.Having)
 	if q.Grouped && len(q.GroupBy) == 0 && q.GroupingSets == nil { // one group, whatever else is left of the query

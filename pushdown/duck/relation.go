@@ -28,7 +28,7 @@ func (l *lowering) relation(r *tree.Relation) *tree.Relation {
 	case tree.InnerJoin, tree.LeftJoin, tree.FullJoin:
 		out.Left = l.relation(r.Left)
 		out.Right = l.relation(r.Right)
-		out.On = l.expr(r.On)
+		out.On = l.condition(r.On)
 		return out
 	case tree.TableScan:
 		out.Kind, out.Calls = tree.Functions, []*tree.Expr{l.table(r, out.Columns)}
@@ -72,74 +72,6 @@ func unifyColumns(r *tree.Relation, rows int, at func(row, column int) **tree.Ex
 			*at(row, column), r.Columns[column].Type = cell, cell.Type
 		}
 	}
-}
-
-func (l *lowering) setOperation(r, out *tree.Relation) *tree.Relation {
-	for _, q := range r.Queries {
-		out.Queries = append(out.Queries, wrap(l.query(q), len(r.Columns)))
-	}
-	unifyColumns(out, len(out.Queries), func(row, column int) **tree.Expr { return &out.Queries[row].Targets[column].Expr })
-	if r.Kind == tree.Union && r.All || !slices.ContainsFunc(out.Columns, func(c tree.RelColumn) bool { return !comparesNatively(c.Type) }) {
-		return out
-	}
-	if r.Kind != tree.Union {
-		l.spellAlike(out.Queries)
-		return out
-	}
-	all := *out
-	all.All, all.Lateral = true, false
-	distinct := tree.NewSelect(&all)
-	for i := range all.Columns {
-		distinct.Targets = append(distinct.Targets, tree.Target{Expr: all.Column(i)})
-		distinct.DistinctOn = append(distinct.DistinctOn, l.key(all.Column(i)))
-	}
-	out.Kind, out.Queries = tree.Subquery, []*tree.Query{distinct}
-	return out
-}
-
-// spellAlike makes equal values identical, at the cost of a numeric's trailing zeros.
-func (l *lowering) spellAlike(queries []*tree.Query) {
-	for _, q := range queries {
-		for i, target := range q.Targets {
-			switch t := target.Expr.Type; {
-			case comparesNatively(t):
-			case t.Is(value.Numeric):
-				q.Targets[i].Expr = l.callGo(t, "comparing numerics", strict(func(args []value.Value) (value.Value, error) {
-					return value.TrimScale(args[0]), nil
-				}), target.Expr)
-			default:
-				l.refuse("comparing values of type %s in a set operation", t)
-			}
-		}
-	}
-}
-
-func (l *lowering) cte(cte *tree.CTE) *tree.CTE {
-	out := *cte
-	if !cte.Recursive {
-		out.Query = l.query(cte.Query)
-		l.ctes[cte.ID] = out.Query.Columns()
-		return &out
-	}
-	// How the columns are held must be settled before the query that both reads and makes them.
-	union := *cte.Query.From
-	union.Columns, union.Queries = unsizedColumns(union.Columns), nil
-	l.ctes[cte.ID] = union.Columns
-	out.Query = &tree.Query{From: &union}
-	for _, inner := range cte.Query.With {
-		out.Query.With = append(out.Query.With, l.cte(inner))
-	}
-	for _, q := range cte.Query.From.Queries {
-		q = wrap(l.query(q), len(union.Columns))
-		for i, target := range q.Targets {
-			q.Targets[i].Expr = asText(target.Expr)
-		}
-		union.Queries = append(union.Queries, q)
-	}
-	if !union.All {
-		l.spellAlike(union.Queries)
-	}
-	return &out
 }
 
 // table gives the query that reads r, and sets how its columns are held.

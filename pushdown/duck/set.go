@@ -39,6 +39,9 @@ func (l *lowering) set(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 		}
 	case "_pg_expandarray":
 		return sql(t, "list_transform($0, lambda x, n: row(x, CAST(n AS INTEGER)))", args...)
+	case "regexp_matches": // without the flag g, which regexp_match refuses
+		match := l.apply(tree.NewCall("regexp_match", e.Type, e.Args...), args...)
+		return sql(t, "list_filter([$0], lambda groups: groups IS NOT NULL)", match)
 	case "regexp_split_to_table":
 		return l.apply(tree.NewCall("regexp_split_to_array", t, e.Args...), args...)
 	case "string_to_table":
