@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/pushdown"
 )
 
 const (
@@ -33,6 +35,12 @@ func (a *allowance) accrue(now time.Time) {
 	a.at, a.all, a.hinted = now, min(maxSaved, a.all+earned), min(maxSaved, a.hinted+earned/2)
 }
 
+func (a *allowance) spend(took time.Duration, sweeping bool) {
+	if a.all -= took; !sweeping {
+		a.hinted -= took
+	}
+}
+
 // locate finds which segments of a model's cubes have changed: first where hints point, then by sweeping the rest.
 func (w *watcher) locate(ctx context.Context, model *catalog.Model, states tableStates) error {
 	b := w.builder
@@ -47,20 +55,19 @@ func (w *watcher) locate(ctx context.Context, model *catalog.Model, states table
 	version := b.catalog.Pin()
 	defer version.Release()
 	cubes := filter(w.cubesOf(version, model), func(cube *catalog.Cube) bool { return turns[cube.Name] })
-	start := time.Now()
-	w.allowance.accrue(start)
+	w.allowance.accrue(time.Now())
 	sweeping := w.allowance.all > 0
 	if len(cubes) == 0 || !sweeping && w.allowance.hinted <= 0 {
 		return nil
 	}
-	defer func() {
-		if w.allowance.all -= time.Since(start); !sweeping {
-			w.allowance.hinted -= time.Since(start)
-		}
-	}()
-	return b.withView(ctx, version.Projects[w.project], model, func(v *view) (err error) {
+	// A table that a load has locked for an hour must not keep the watcher from the others.
+	return b.withView(pushdown.Impatiently(ctx), version.Projects[w.project], model, func(v *view) (err error) {
+		start := time.Now()
 		for _, cube := range cubes {
 			err = errors.Join(err, w.locateIn(ctx, v, cube, sweeping))
+		}
+		if !sqlerr.Is(err, "08") { // time spent on a dead connection has cost the source nothing
+			w.allowance.spend(time.Since(start), sweeping)
 		}
 		return err
 	})

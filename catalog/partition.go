@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 	"time"
 
@@ -123,11 +124,14 @@ func (p *Partition) Days(r Range) float64 {
 var pointLayouts = []string{
 	time.DateOnly, time.DateTime, "2006-01-02 15:04", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05Z07",
 	"2006-01-02 15:04Z07:00", "2006-01-02 15:04Z07", "2006-1-2", "2006/1/2", "20060102", "20060102150405", "2006-01",
+	"2 Jan 2006", "2 January 2006", "Jan 2, 2006", "January 2, 2006",
 }
+
+var isoSeparator = regexp.MustCompile(`(\d)T`)
 
 // ParsePoint reads a date or a timestamp.
 func (p *Partition) ParsePoint(text string) (int64, error) {
-	plain := strings.Replace(strings.ToUpper(strings.TrimSpace(text)), "T", " ", 1)
+	plain := isoSeparator.ReplaceAllString(strings.ToUpper(strings.TrimSpace(text)), "$1 ")
 	for _, layout := range pointLayouts {
 		if t, err := time.ParseInLocation(layout, plain, p.zone); err == nil && t.Year() > 0 {
 			if !strings.Contains(layout, "15") {

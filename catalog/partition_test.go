@@ -55,6 +55,15 @@ func TestPartitionBoundIsTheFirstValueAtOrAfterThePoint(t *testing.T) {
 	}
 }
 
+func TestSpellingsOfAPoint(t *testing.T) {
+	p := newPartition(t, value.Timestamptz, "", "Europe/Berlin")
+	for _, text := range []string{"2024/10/3", "20241003", "3 Oct 2024", "october 3, 2024", "2024-10-02t22:00Z", "2024-10-03 00:00+02"} {
+		if at, err := p.ParsePoint(text); err != nil || p.FormatPoint(at) != "2024-10-03" {
+			t.Errorf("%s is read as %s (%v)", text, p.FormatPoint(at), err)
+		}
+	}
+}
+
 func TestPartitionCountsDaysByTheCalendar(t *testing.T) {
 	p := newPartition(t, value.Timestamptz, "", "Europe/Berlin")
 	from, _ := p.ParsePoint("2024-03-31")

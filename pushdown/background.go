@@ -2,7 +2,10 @@ package pushdown
 
 import "context"
 
-type backgroundKey struct{}
+type (
+	backgroundKey struct{}
+	impatienceKey struct{}
+)
 
 // InBackground marks the work done under ctx as work that no client waits for. A source keeps such snapshots from
 // holding up queries; to do so it may end one with 40001. Whoever holds a snapshot must not wait for a second one, or
@@ -13,3 +16,12 @@ func InBackground(ctx context.Context) context.Context {
 
 // IsBackground reports whether ctx comes from InBackground.
 func IsBackground(ctx context.Context) bool { return ctx.Value(backgroundKey{}) != nil }
+
+// Impatiently marks the work done under ctx as work that can be tried again later. A source may refuse it a snapshot
+// with 55P03, rather than wait for a table that is locked.
+func Impatiently(ctx context.Context) context.Context {
+	return context.WithValue(ctx, impatienceKey{}, true)
+}
+
+// IsImpatient reports whether ctx comes from Impatiently.
+func IsImpatient(ctx context.Context) bool { return ctx.Value(impatienceKey{}) != nil }

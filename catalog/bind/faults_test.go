@@ -22,6 +22,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"two documents":      {shop + "---\nproject: other\n", 16, "second YAML document"},
 		"not UTF-8":          {with("description: caf\xe9"), 16, "not UTF-8"},
 		"tab":                {edited("    partition", "\tpartition"), 10, "invalid YAML|not tabs"},
+		"no-break space":     {edited("partition: ", "partition:\u00a0"), 10, "invalid YAML|no-break space"},
+		"fence":              {"```yaml\n" + shop, 1, "invalid YAML|Markdown fence"},
 		"indentation":        {edited("        measures", "       measures"), 14, "invalid YAML|indentation"},
 		"leading quote":      {shop + "          - \"Ledger\".x\n", 16, "invalid YAML|single quotes"},
 		"unknown key":        {edited("measures", "mesures"), 14, `unknown key "mesures"|Did you mean measures?`},

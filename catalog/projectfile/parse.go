@@ -87,6 +87,8 @@ func parseYAML(path, text string) (*yaml.Node, error) {
 	}
 }
 
+const nbsp = "\u00a0"
+
 var yamlMessage = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 func syntaxFault(path, text string, err error) *Error {
@@ -97,6 +99,10 @@ func syntaxFault(path, text string, err error) *Error {
 	switch {
 	case strings.Contains(content[:len(content)-len(strings.TrimLeft(content, " \t"))], "\t"):
 		return fault.Suggest("Indent with spaces, not tabs.")
+	case strings.HasPrefix(content, "```"):
+		return fault.Suggest("Remove the Markdown fence.")
+	case strings.Contains(content, nbsp) || line > 1 && strings.Contains(strings.Split(text, "\n")[line-2], nbsp):
+		return fault.Suggest("This line or the one before has a no-break space, as text from a web page may. Type a plain one.")
 	case strings.Contains(cause, "','"):
 		return fault.Suggest("Close the bracket. %s", splitAdvice)
 	case strings.ContainsAny(content, `"'`):

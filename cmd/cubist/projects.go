@@ -53,6 +53,9 @@ func (c *client) apply(application admin.Application) error {
 }
 
 func (c *client) printPlan(plan admin.Plan) {
+	if plan.New {
+		c.printf("The server has no project %q yet, so this adds one.\n", plan.Project)
+	}
 	var rows [][]any
 	for _, change := range plan.Cubes {
 		reason := change.Reason

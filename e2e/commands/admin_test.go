@@ -67,7 +67,7 @@ func TestApply(t *testing.T) {
 	contains(t, u.run("apply", apply("daily", "other")), "Applied")
 	expectState(t, s, byCity, "0A000")
 
-	u.run("apply", apply("project: shop", "project: second"))
+	contains(t, u.run("apply", apply("project: shop", "project: second")), `no project "second" yet`)
 	contains(t, u.fail("export"), "--project: second, shop")
 	u.run("build", "daily")
 	u.run("drop-project", "second")

@@ -67,19 +67,52 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	primary, standby := startStandby(t, shop+moreSales(2500))
 	network := newRelay(t, standby)
 	s := serveCities(t, network.URL, "refresh: manual, auto_merge: []")
+	var pauseAfterAPiece func()
+	pauseAfterAPiece = func() {
+		if len(harness.Ask(s.URL, "SELECT id FROM cubist.segments").Rows) == 0 {
+			network.after(100_000, pauseAfterAPiece)
+		} else {
+			harness.Ask(s.URL, "CALL cubist.pause_job(1)")
+		}
+	}
 	// A standby ends whoever holds a lock that its replay needs.
 	network.after(100_000, func() {
-		if err := succeeds(harness.Ask(primary, "BEGIN; LOCK sales; SELECT txid_current(); COMMIT")); err != nil {
-			t.Error(err)
-		}
+		harness.Ask(primary, "BEGIN; LOCK sales; SELECT txid_current(); COMMIT")
 		time.Sleep(500 * time.Millisecond)
+		network.after(100_000, pauseAfterAPiece)
 	})
+	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('c')"), "55000", "paused"))
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) FROM cubist.job_log WHERE text LIKE '%conflict with recovery; going on in steps of%'"), "1"))
+
+	// The newest rows were published first, and are not read again.
+	s.Kill()
+	s.Restart()
+	harness.Must(t, agree(s, primary, "SELECT sum(amount) FROM sales WHERE day >= '2024-03-01'", onlyCube))
+	harness.Must(t, fails(harness.Ask(s.URL, byCity, onlyCube), "0A000", ""))
+	const newest = "SELECT id FROM cubist.segments WHERE range_start >= '2024-02-25'"
+	before := fmt.Sprint(s.Query(newest))
+	s.Query("CALL cubist.resume_job(1)")
+	harness.Must(t, soon(func() error { return agree(s, primary, byCity, onlyCube) }))
+	harness.Must(t, equal(fmt.Sprint(s.Query(newest)), before))
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) > 2 FROM cubist.job_steps WHERE name LIKE 'read [%'"), "t"))
+}
+
+func TestLockedTableHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	source := pgtest.Database(t, shop)
+	s := harness.Serve(t, harness.Config{Source: source, Env: []string{often}, Project: header + `
+models:
+  - {name: sales, from: sales, cubes: [{name: c, dimensions: [day]}]}
+  - {name: stores, from: store, cubes: [{name: d, dimensions: [city]}]}
+`})
 	s.Build()
-	harness.Must(t, agree(s, primary, byCity, onlyCube))
-	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) > 4, max(source_rows) < 120000 FROM cubist.segments"), "t, t"))
-	if job, _ := s.CLI("jobs", "show", "1"); !strings.Contains(job, "conflict with recovery; going on in steps of about") {
-		t.Errorf("got the job:\n%s", job)
+	_, err := pgtest.Connect(t, source).Exec(t.Context(), "BEGIN; TRUNCATE sales")
+	harness.Must(t, err)
+	for _, city := range []string{"Oslo", "Bergen"} {
+		pgtest.Exec(t, source, "UPDATE store SET city = '"+city+"'")
+		harness.Must(t, soon(func() error { return agree(s, source, "SELECT city, count(*) FROM store GROUP BY 1", onlyCube) }))
 	}
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) FROM sales"), "910"))
 }
 
 // startStandby gives a primary with a setup, and a standby that cancels any query which holds up its replay.

@@ -19,7 +19,7 @@ type relay struct {
 	connections, snapshots atomic.Int64
 
 	fuse atomic.Int64 // counts down the bytes from the source
-	blow func()
+	blow atomic.Pointer[func()]
 
 	mu   sync.Mutex
 	down bool
@@ -72,7 +72,7 @@ func (r *relay) admit(client net.Conn) bool {
 
 // after calls blow once so many more bytes have come from the source. Their connection stalls meanwhile.
 func (r *relay) after(size int64, blow func()) {
-	r.blow = blow
+	r.blow.Store(&blow)
 	r.fuse.Store(size)
 }
 
@@ -90,7 +90,7 @@ func (r *relay) countSnapshots(data []byte) {
 func (r *relay) burn(data []byte) {
 	if size := int64(len(data)); r.fuse.Load() > 0 {
 		if left := r.fuse.Add(-size); left <= 0 && left > -size {
-			r.blow()
+			(*r.blow.Load())()
 		}
 	}
 }

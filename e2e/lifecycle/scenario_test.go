@@ -73,6 +73,11 @@ func (s *scenario) run(line string) error {
 		}
 		s.project = strings.Replace(s.project, left, right, 1)
 		return apply(s.server, s.project)
+	case "refuses":
+		words, edit, _ := strings.Cut(left, ": ")
+		if err := apply(s.server, strings.Replace(s.project, edit, right, 1)); err == nil || !strings.Contains(err.Error(), words) {
+			return fmt.Errorf("apply gave %w, want a refusal about %q", err, words)
+		}
 	case "do":
 		return succeeds(harness.Ask(s.server.URL, rest))
 	case "fails":

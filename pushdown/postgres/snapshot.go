@@ -71,7 +71,7 @@ func (n *snapshot) begin(ctx context.Context, c *conn, tables []*tree.Table) err
 	if err != nil {
 		return err
 	}
-	err = c.exec(ctx, slices.Concat([]string{begin}, lock(tables))...)
+	err = c.exec(ctx, slices.Concat(opening(ctx), lock(tables))...)
 	if sqlerr.Is(err, pgerrcode.InsufficientPrivilege) || sqlerr.Is(err, pgerrcode.WrongObjectType) {
 		err = c.lockByReading(ctx, tables)
 	}
@@ -101,6 +101,13 @@ func (n *snapshot) begin(ctx context.Context, c *conn, tables []*tree.Table) err
 	return err
 }
 
+func opening(ctx context.Context) []string {
+	if pushdown.IsImpatient(ctx) {
+		return []string{begin, "SET LOCAL lock_timeout = '200ms'"}
+	}
+	return []string{begin}
+}
+
 func lock(tables []*tree.Table) (statements []string) {
 	for _, table := range tables {
 		statements = append(statements, "LOCK TABLE "+sqlprint.TableName(table)+" IN ACCESS SHARE MODE")
@@ -123,7 +130,7 @@ WHERE l.pid = pg_backend_pid() AND c.relkind IN ('r', 'm') AND c.relfilenode NOT
 // columns are granted. These locks come after the snapshot, so a table may have been rewritten in between.
 func (c *conn) lockByReading(ctx context.Context, tables []*tree.Table) error {
 	for rewritten := true; rewritten; {
-		if err := c.exec(ctx, slices.Concat([]string{"ROLLBACK", begin}, touch(tables))...); err != nil {
+		if err := c.exec(ctx, slices.Concat([]string{"ROLLBACK"}, opening(ctx), touch(tables))...); err != nil {
 			return err
 		}
 		if err := queryJSON(ctx, c, &rewritten, rewrittenSinceSnapshot); err != nil {

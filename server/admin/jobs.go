@@ -168,3 +168,34 @@ func seconds(from, to time.Time) float64 {
 	}
 	return float64(cmp.Or(to, time.Now()).Sub(from).Milliseconds()) / 1000
 }
+
+type stepRow struct {
+	Job     int64     `json:"job"`
+	Name    string    `json:"name"`
+	Started time.Time `json:"started_at"`
+	Seconds float64   `json:"seconds"`
+}
+
+func (s Caller) jobSteps(project *catalog.Project) (rows []stepRow) {
+	for _, job := range s.Builder.Jobs(project.Name) {
+		for _, step := range job.Steps {
+			rows = append(rows, stepRow{job.ID, step.Name, step.Started, seconds(step.Started, step.Ended)})
+		}
+	}
+	return rows
+}
+
+type logRow struct {
+	Job  int64     `json:"job"`
+	At   time.Time `json:"at"`
+	Text string    `json:"text"`
+}
+
+func (s Caller) jobLog(project *catalog.Project) (rows []logRow) {
+	for _, job := range s.Builder.Jobs(project.Name) {
+		for _, line := range job.Log {
+			rows = append(rows, logRow{job.ID, line.At, line.Text})
+		}
+	}
+	return rows
+}

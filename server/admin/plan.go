@@ -11,6 +11,7 @@ import (
 // Plan says what applying a project file does.
 type Plan struct {
 	Project   string   `json:"project"`
+	New       bool     `json:"new_project"`
 	Cubes     []Change `json:"cubes"`
 	DropsData bool     `json:"drops_data"`
 	Applied   bool     `json:"applied"`
@@ -40,10 +41,10 @@ const (
 
 // planOf compares a project, which may be nil, with its successor.
 func planOf(old, next *catalog.Project) Plan {
+	plan := Plan{Project: next.Name, New: old == nil, Cubes: []Change{}}
 	if old == nil {
 		old = &catalog.Project{}
 	}
-	plan := Plan{Project: next.Name, Cubes: []Change{}}
 	for _, cube := range next.Cubes {
 		plan.Cubes = append(plan.Cubes, changeOf(old, next, cube))
 	}

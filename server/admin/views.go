@@ -33,6 +33,8 @@ var views = []view{
 		return jobs
 	}),
 	newView(16005, "queries", "Recent queries with their route, time and reason", access.View, Caller.queries),
+	newView(16021, "job_steps", "The steps of recent jobs, with their timings", access.ViewJobs, Caller.jobSteps),
+	newView(16022, "job_log", "The logs of recent jobs", access.ViewJobs, Caller.jobLog),
 }
 
 // Views describes the relations of the schema cubist.
