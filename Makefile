@@ -27,5 +27,5 @@ lint:
 	PATH=/usr/bin:"$$PATH" mypy --strict --cache-dir=/dev/null e2e/clients
 
 bench: build
-	@scripts/require postgresql
+	@scripts/require postgresql clients
 	go test ./e2e/bench -run '^$$' -bench '$(PARTS)' -benchtime 1x -timeout 2h -scale $(SCALE)

@@ -99,12 +99,12 @@ func run(t *testing.T, command ...string) string {
 	return string(output)
 }
 
-// compare checks that a client sees the same of both servers, but for the names of the user and the database.
+// compare checks that a client sees the same of both servers, but for the names of the tables' owner and the database.
 func (p pair) compare(t *testing.T, client func(url string) string) {
 	t.Helper()
 	address, err := url.Parse(p.postgres)
 	harness.Must(t, err)
-	renamed := strings.NewReplacer("|"+address.User.Username(), "|admin", address.Path[1:], "shop")
+	renamed := strings.NewReplacer("|"+address.User.Username(), "|cubist", address.Path[1:], "shop")
 	want := strings.Split(renamed.Replace(client(p.postgres)), "\n")
 	got := strings.Split(client(p.cubist.URL), "\n")
 	if slices.Equal(got, want) {
@@ -119,12 +119,12 @@ func (p pair) compare(t *testing.T, client func(url string) string) {
 // testLists covers the commands of psql that list what a Cubist server has of its own.
 func (p pair) testLists(t *testing.T) {
 	for command, want := range map[string]string{
-		`\l`:           `(?m)^shop\|admin\|UTF8\|`,
-		`\l+`:          `(?m)^shop\|admin\|UTF8\|`,
+		`\l`:           `(?m)^shop\|cubist\|UTF8\|`,
+		`\l+`:          `(?m)^shop\|cubist\|UTF8\|`,
 		`\dn`:          `^cubist\|.*\npublic\|.*\n$`,
 		`\dn+`:         `(?m)^public\|`,
-		`\du`:          `^admin\|.*\n$`,
-		`\dt+`:         `(?m)^public\|sales\|table\|admin\|`,
+		`\du`:          `^admin\|.*\ncubist\|Cannot login\|.*\n$`,
+		`\dt+`:         `(?m)^public\|sales\|table\|cubist\|`,
 		`\dp`:          `(?m)^public\|sales\|table\|`,
 		`\dx`:          `^$`,
 		`\dv cubist.*`: `(?m)^cubist\|cubes\|view\|`,

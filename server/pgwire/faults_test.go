@@ -14,7 +14,7 @@ import (
 	"github.com/cubist-db/cubist/pushdown"
 )
 
-func await(t *testing.T, url, count string, want int) {
+func await(t testing.TB, url, count string, want int) {
 	t.Helper()
 	conn, got := pgtest.Connect(t, url), 0
 	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(10 * time.Millisecond) {
@@ -26,7 +26,7 @@ func await(t *testing.T, url, count string, want int) {
 }
 
 // awaitSource waits until that many connections of the source are working on the view slow or the table number.
-func (f *fixture) awaitSource(t *testing.T, want int) {
+func (f *fixture) awaitSource(t testing.TB, want int) {
 	t.Helper()
 	await(t, f.source, `SELECT count(*) FROM pg_stat_activity
 		WHERE datname = current_database() AND pid <> pg_backend_pid() AND state = 'active' AND query ~ '"(slow|number)"'`, want)
@@ -42,7 +42,7 @@ func (c rawClient) query(sql string) string {
 	return strings.Join(c.exchange(&pgproto3.Query{String: sql}), "\n")
 }
 
-func contains(t *testing.T, got, want string) {
+func contains(t testing.TB, got, want string) {
 	t.Helper()
 	if !strings.Contains(got, want) {
 		t.Errorf("got %.500q, want %q in it", got, want)

@@ -116,17 +116,17 @@ func openSessions(t testing.TB, source string, open func(pushdown.Config) (pushd
 type rawClient struct {
 	*pgproto3.Frontend
 	conn net.Conn
-	t    *testing.T
+	t    testing.TB
 }
 
-func newRawClient(t *testing.T, conn net.Conn) rawClient {
+func newRawClient(t testing.TB, conn net.Conn) rawClient {
 	t.Cleanup(func() { _ = conn.Close() })
 	must(t, conn.SetDeadline(time.Now().Add(time.Minute)))
 	return rawClient{pgproto3.NewFrontend(conn, conn), conn, t}
 }
 
 // hijack logs in.
-func hijack(t *testing.T, url string) rawClient {
+func hijack(t testing.TB, url string) rawClient {
 	t.Helper()
 	conn, err := pgconn.Connect(t.Context(), url)
 	must(t, err)

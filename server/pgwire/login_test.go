@@ -115,14 +115,23 @@ func TestStartupSettingsAreTheDefaults(t *testing.T) {
 	}
 }
 
-func TestNewerProtocolIsNegotiatedDown(t *testing.T) {
+func TestProtocolIsNegotiated(t *testing.T) {
 	f := start(t, nil)
-	must(t, pgtest.Connect(t, f.url+"&max_protocol_version=3.2").Ping(t.Context()))
+	for version, keyLength := range map[string]int{"3.0": 4, "3.2": 32} {
+		conn := pgtest.Connect(t, f.url+"&min_protocol_version="+version+"&max_protocol_version="+version).PgConn()
+		result := conn.Exec(t.Context(), "SELECT * FROM slow")
+		f.awaitSource(t, 1)
+		must(t, conn.CancelRequest(t.Context()))
+		if err := result.Close(); stateOf(err) != "57014" || len(conn.SecretKey()) != keyLength {
+			t.Errorf("%s: got %v with a key of %d bytes", version, err, len(conn.SecretKey()))
+		}
+		f.awaitSource(t, 0)
+	}
 	c := dial(t, f.address)
 	c.write(packet(3<<16|9999, "user\x00admin\x00_pq_.new\x00on\x00\x00"))
 	message, err := c.Receive()
 	must(t, err)
-	if m, ok := message.(*pgproto3.NegotiateProtocolVersion); !ok || m.NewestMinorProtocol != 3<<16 || !slices.Equal(m.UnrecognizedOptions, []string{"_pq_.new"}) {
+	if m, ok := message.(*pgproto3.NegotiateProtocolVersion); !ok || m.NewestMinorProtocol != 3<<16|2 || !slices.Equal(m.UnrecognizedOptions, []string{"_pq_.new"}) {
 		t.Errorf("got %s", show(message))
 	}
 }

@@ -56,7 +56,7 @@ func (c *conn) start() error {
 		case code>>16 == 3:
 			return c.open(code, string(body[4:]))
 		default:
-			return sqlerr.Unsupported("unsupported frontend protocol %d.%d: server supports 3.0 to 3.0", code>>16, code&0xffff)
+			return sqlerr.Unsupported("unsupported frontend protocol %d.%d: server supports 3.0 to 3.2", code>>16, code&0xffff)
 		}
 	}
 }
@@ -85,9 +85,11 @@ func (c *conn) open(version uint32, parameters string) error {
 	if err != nil {
 		return err
 	}
-	if version != pgproto3.ProtocolVersion30 || extensions != nil {
-		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: pgproto3.ProtocolVersion30, UnrecognizedOptions: extensions})
+	spoken := min(version, pgproto3.ProtocolVersion32)
+	if spoken != version || extensions != nil {
+		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: spoken, UnrecognizedOptions: extensions})
 	}
+	who.LongKey = spoken == pgproto3.ProtocolVersion32
 	who.Remote, who.Local = addressOf(c.socket.raw.RemoteAddr()), addressOf(c.socket.raw.LocalAddr())
 	if who.Who, err = c.authenticate(user, who.Remote.Addr()); err != nil {
 		return err

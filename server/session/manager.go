@@ -71,6 +71,8 @@ type Login struct {
 	// Settings are applied in order, and are what RESET returns to.
 	Settings      []Setting
 	Remote, Local netip.AddrPort
+	// LongKey says that the client can hold a Key of 32 bytes, rather than 4.
+	LongKey bool
 }
 
 // Setting is a setting's name and value.
@@ -94,7 +96,10 @@ func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Sessio
 	}
 	s.settings, s.lasting = s.initial, s.initial
 	s.activity = activity{state: idle, changed: s.opened, application: s.settings.application}
-	_, _ = rand.Read(s.secret[:]) // never fails
+	if s.secret = make([]byte, 32); !login.LongKey {
+		s.secret = s.secret[:4]
+	}
+	_, _ = rand.Read(s.secret) // never fails
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -112,7 +117,7 @@ func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Sessio
 
 // Cancel stops the statement that a session is running, given its Key.
 func (m *Manager) Cancel(pid int32, secret []byte) {
-	if s := m.session(pid); s != nil && subtle.ConstantTimeCompare(s.secret[:], secret) == 1 {
+	if s := m.session(pid); s != nil && subtle.ConstantTimeCompare(s.secret, secret) == 1 {
 		s.cancel()
 	}
 }

@@ -38,7 +38,7 @@ type Session struct {
 	login   Login
 	client  Client
 	pid     int32
-	secret  [4]byte
+	secret  []byte
 	opened  time.Time
 	life    context.Context
 
@@ -74,7 +74,7 @@ var (
 func (s *Session) Context() context.Context { return s.life }
 
 // Key is what Manager.Cancel needs.
-func (s *Session) Key() (pid int32, secret []byte) { return s.pid, s.secret[:] }
+func (s *Session) Key() (pid int32, secret []byte) { return s.pid, s.secret }
 
 // Close rolls back, and frees all that the session holds.
 func (s *Session) Close() {
