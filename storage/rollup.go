@@ -65,5 +65,6 @@ type Prepared interface {
 // Result is what a roll-up found.
 type Result struct {
 	Rows      value.Table // in no promised order
+	Loan      *value.Loan // of the Rows, or nil
 	CellsRead int64
 }

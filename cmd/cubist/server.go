@@ -9,6 +9,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"runtime"
 	"slices"
 	"time"
 
@@ -129,6 +130,9 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 		Catalog: s.Catalog, Planner: s.Planner, Sources: s.Sources, Admin: s.Service, TempDir: s.data.temp(), Version: release, Log: s.Log,
 	})
 	defer sessions.Close()
+	// Cuboids are mapped, so the heap is tiny, and the collector would run every few queries. These pages are never touched.
+	ballast := make([]byte, 32<<20)
+	defer runtime.KeepAlive(ballast)
 	parts, running := errgroup.WithContext(ctx)
 	parts.Go(func() error { return s.Builder.Run(running) })
 	parts.Go(func() error {

@@ -3,8 +3,10 @@ package bench
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	"fmt"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -18,8 +20,8 @@ import (
 
 // client is how an application would use an engine. Every field is decoded, and both ways take one round trip.
 type client interface {
-	// prepare parses and plans a query once.
-	prepare(query string) func() result
+	// prepare parses and plans a query once. Its runs keep no rows.
+	prepare(query string) func()
 	// send runs a query that the engine has not seen.
 	send(query string) result
 }
@@ -30,14 +32,20 @@ type result struct {
 	fields []any
 }
 
+func (r *result) add(targets []any) {
+	for _, target := range targets {
+		r.fields = append(r.fields, reflect.ValueOf(target).Elem().Interface())
+	}
+}
+
 func (r result) answer() harness.Answer {
 	answer := harness.Answer{Columns: make([]harness.Column, r.width)}
 	for i, field := range r.fields {
 		if i%r.width == 0 {
 			answer.Rows = append(answer.Rows, nil)
 		}
-		if number, ok := field.(pgtype.Numeric); ok {
-			field, _ = number.Value()
+		if wrapped, ok := field.(driver.Valuer); ok {
+			field, _ = wrapped.Value()
 		}
 		answer.Rows[i/r.width] = append(answer.Rows[i/r.width], fmt.Sprint(field))
 	}
@@ -57,18 +65,30 @@ func connectToCubist(b *testing.B, server *harness.Server) client {
 	return wireClient{b, conn}
 }
 
-func (c wireClient) prepare(query string) func() result {
-	return func() result { return c.read(query, pgx.QueryExecModeCacheStatement) }
+func (c wireClient) prepare(query string) func() {
+	return func() { c.read(query, pgx.QueryExecModeCacheStatement, false) }
 }
 
-func (c wireClient) send(query string) result { return c.read(query, pgx.QueryExecModeExec) }
+func (c wireClient) send(query string) result { return c.read(query, pgx.QueryExecModeExec, true) }
 
-func (c wireClient) read(query string, mode pgx.QueryExecMode) result {
+func (c wireClient) read(query string, mode pgx.QueryExecMode, keep bool) result {
 	rows, _ := c.conn.Query(context.Background(), query, mode) // an error is also in rows.Err
-	r := result{width: len(rows.FieldDescriptions())}
-	for rows.Next() {
-		fields, _ := rows.Values()
-		r.fields = append(r.fields, fields...)
+	targets := make([]any, len(rows.FieldDescriptions()))
+	for i, field := range rows.FieldDescriptions() {
+		switch field.DataTypeOID {
+		case pgtype.Int2OID, pgtype.Int4OID, pgtype.Int8OID:
+			targets[i] = new(pgtype.Int8)
+		case pgtype.TextOID, pgtype.VarcharOID:
+			targets[i] = new(pgtype.Text)
+		default:
+			targets[i] = new(any)
+		}
+	}
+	r := result{width: len(targets)}
+	for rows.Next() && rows.Scan(targets...) == nil {
+		if keep {
+			r.add(targets)
+		}
 	}
 	if err := rows.Err(); err != nil {
 		c.b.Fatalf("%v\nin: %s", err, strings.TrimSpace(query))
@@ -81,16 +101,22 @@ type duckClient struct {
 	db harness.DuckDB
 }
 
-func (c duckClient) prepare(query string) func() result {
+func (c duckClient) prepare(query string) func() {
 	statement, err := c.db.Prepare(query)
 	harness.Must(c.b, err)
 	c.b.Cleanup(func() { _ = statement.Close() })
-	return func() result { return c.read(statement.Query()) }
+	return func() {
+		rows, err := statement.Query()
+		c.read(rows, err, false)
+	}
 }
 
-func (c duckClient) send(query string) result { return c.read(c.db.Query(query)) }
+func (c duckClient) send(query string) result {
+	rows, err := c.db.Query(query)
+	return c.read(rows, err, true)
+}
 
-func (c duckClient) read(rows *sql.Rows, err error) result {
+func (c duckClient) read(rows *sql.Rows, err error, keep bool) result {
 	if err != nil {
 		c.b.Fatal(err)
 	}
@@ -101,8 +127,9 @@ func (c duckClient) read(rows *sql.Rows, err error) result {
 		targets[i] = &row[i]
 	}
 	for err == nil && rows.Next() {
-		err = rows.Scan(targets...)
-		r.fields = append(r.fields, row...)
+		if err = rows.Scan(targets...); keep {
+			r.add(targets)
+		}
 	}
 	if err != nil || rows.Err() != nil {
 		c.b.Fatal(err, rows.Err())

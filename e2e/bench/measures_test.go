@@ -77,9 +77,9 @@ models:
         dimensions: ["date_trunc('month', happened)", country, channel]
         measures: [%q]`, m.declared), dir)
 		build := timed(server.Build)
-		own, peer := connectToCubist(b, server).prepare(query), duck.prepare(cmp.Or(m.peer, m.exact, query))
-		checkNumbers(b, name, own(), duck.send(cmp.Or(m.exact, query)), cmp.Or(m.tolerance, 1e-9))
-		ownTime, peerTime := repeat(func() { own() }), repeat(func() { peer() })
+		cubist := connectToCubist(b, server)
+		checkNumbers(b, name, cubist.send(query), duck.send(cmp.Or(m.exact, query)), cmp.Or(m.tolerance, 1e-9))
+		ownTime, peerTime := repeat(cubist.prepare(query)), repeat(duck.prepare(cmp.Or(m.peer, m.exact, query)))
 		rows = append(rows, []string{"`" + name + "`", seconds(build), milliseconds(ownTime), milliseconds(peerTime), ratio(peerTime, ownTime)})
 		server.Stop()
 	}

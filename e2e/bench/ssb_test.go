@@ -88,9 +88,8 @@ func (s ssb) check(c harness.Case, engine string, got, want result) {
 func (s ssb) repeated(c harness.Case) times {
 	want, rewritten := s.duck.send(c.SQL), ssbByHand[c.Name].rewrite(c.SQL)
 	measure := func(engine string, on client, query string) time.Duration {
-		run := on.prepare(query)
-		elapsed := repeat(func() { run() })
-		s.check(c, engine, run(), want)
+		elapsed := repeat(on.prepare(query))
+		s.check(c, engine, on.send(query), want)
 		return elapsed
 	}
 	return times{

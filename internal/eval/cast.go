@@ -22,7 +22,16 @@ func buildCast(n *node) Func {
 	if convert == nil {
 		return nil
 	}
-	return unary(convert)(n)
+	cast := unary(convert)(n)
+	if arg := n.Args[0]; arg.Kind == tree.Column && arg.Type.Is(value.Numeric) && n.Type.Is(value.Int8) {
+		return func(row []val) (val, error) { // every sum of integers comes this way
+			if whole, scale, small := row[arg.Index].Decimal(); small && scale == 0 {
+				return value.OfInt(whole), nil
+			}
+			return cast(row)
+		}
+	}
+	return cast
 }
 
 // conversionOf gives nil for a cast that is not known here.
@@ -89,7 +98,8 @@ func unmodifiedConversion(from, to value.Type) conversion {
 		return parser(from, to)
 	}
 	if convert, ok := numberConversions[[2]string{class(from), class(to)}]; ok {
-		return func(_ *node, v val) (val, error) { return convert(from, to.WithTypmod(-1), v) }
+		plain := to.WithTypmod(-1)
+		return func(_ *node, v val) (val, error) { return convert(from, plain, v) }
 	}
 	return timeConversions[[2]string{class(from), class(to)}]
 }

@@ -20,9 +20,9 @@ const (
 
 // The numerics that are not finite.
 var (
-	NaN              = Value{kind: KindNumeric, ref: notANumber}
-	Infinity         = Value{kind: KindNumeric, ref: positiveInfinity}
-	NegativeInfinity = Value{kind: KindNumeric, ref: negativeInfinity}
+	NaN              = Value{kind: KindNumeric, data: data{ref: notANumber}}
+	Infinity         = Value{kind: KindNumeric, data: data{ref: positiveInfinity}}
+	NegativeInfinity = Value{kind: KindNumeric, data: data{ref: negativeInfinity}}
 )
 
 // PostgreSQL's limits on a numeric's digits before and after the point.
@@ -57,7 +57,7 @@ func OfBig(coefficient *big.Int, scale int32) Value {
 	if coefficient.IsInt64() {
 		return OfDecimal(coefficient.Int64(), scale)
 	}
-	return Value{kind: KindNumeric, aux: scale, ref: coefficient}
+	return Value{kind: KindNumeric, aux: scale, data: data{ref: coefficient}}
 }
 
 // Big takes a numeric or an integer apart, if it is finite. The coefficient must not be changed.

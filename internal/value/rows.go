@@ -1,5 +1,7 @@
 package value
 
+import "sync"
+
 // Rows is a result that is read once, row by row. It must be closed, which stops any work that is left.
 type Rows interface {
 	// Next gives the next row, or nil after the last. A row, and any KindEncoded value in it, is valid until the next
@@ -13,12 +15,45 @@ type Table [][]Value
 
 // NewTable makes a table of NULLs in one block of memory.
 func NewTable(rows, columns int) Table {
-	cells := make([]Value, rows*columns)
-	table := make(Table, rows)
-	for i := range table {
-		table[i] = cells[i*columns : (i+1)*columns : (i+1)*columns]
+	return make(Table, rows).over(make([]Value, rows*columns), columns)
+}
+
+func (t Table) over(cells []Value, columns int) Table {
+	for i := range t {
+		t[i] = cells[i*columns : (i+1)*columns : (i+1)*columns]
 	}
-	return table
+	return t
+}
+
+// Loan is the memory of a table that is used again once it is returned. Most results are small, and live for microseconds.
+type Loan struct {
+	rows  Table
+	cells []Value
+}
+
+const largestLoan = 64 << 10 // cells
+
+var loans = sync.Pool{New: func() any { return new(Loan) }}
+
+// BorrowTable is NewTable, with a Loan that may be nil, and need not be returned.
+func BorrowTable(rows, columns int) (Table, *Loan) {
+	if rows*max(1, columns) > largestLoan {
+		return NewTable(rows, columns), nil
+	}
+	l := loans.Get().(*Loan)
+	if cap(l.rows) < rows || cap(l.cells) < rows*columns || l.cells == nil {
+		l.rows, l.cells = make(Table, max(rows, cap(l.rows))), make([]Value, max(rows*columns, cap(l.cells)))
+	}
+	l.rows, l.cells = l.rows[:rows], l.cells[:rows*columns]
+	return l.rows.over(l.cells, columns), l
+}
+
+// Return ends the life of the table's rows, but not of values that were copied from them.
+func (l *Loan) Return() {
+	if l != nil {
+		clear(l.cells)
+		loans.Put(l)
+	}
 }
 
 // Rows reads the table from its start.

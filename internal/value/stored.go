@@ -159,7 +159,7 @@ func (r *StoredReader) Value() Value {
 		return OfBig(coefficient, scale)
 	case storedSpecial:
 		if s := special(r.Uvarint()); s == negativeInfinity || s == positiveInfinity || s == notANumber {
-			return Value{kind: KindNumeric, ref: s}
+			return Value{kind: KindNumeric, data: data{ref: s}}
 		}
 	case storedText:
 		return OfText(string(r.Bytes()))

@@ -29,13 +29,18 @@ const (
 	KindEncoded
 )
 
-// Value is one immutable SQL value in 32 bytes. The zero Value is NULL.
+// Value is one immutable SQL value in 32 bytes. The zero Value is NULL. With a fifth field, the compiler would no longer
+// keep one in registers.
 type Value struct {
-	_    [0]func() // == would compare addresses of text
 	kind Kind
 	aux  int32 // a numeric's scale, or an interval's days
 	bits int64 // an integer, a float's bits, a small numeric's coefficient, or a length
-	ref  any   // the first byte of text, a large numeric's coefficient, or another kind's data
+	data
+}
+
+type data struct {
+	_   [0]func() // == would compare addresses of text
+	ref any       // the first byte of text, a large numeric's coefficient, or another kind's data
 }
 
 // Null is SQL's NULL.
@@ -68,23 +73,23 @@ func OfDecimal(coefficient int64, scale int32) Value {
 
 // OfText makes a KindText value without allocating.
 func OfText(s string) Value {
-	return Value{kind: KindText, bits: int64(len(s)), ref: unsafe.StringData(s)}
+	return Value{kind: KindText, bits: int64(len(s)), data: data{ref: unsafe.StringData(s)}}
 }
 
 // OfSpan makes an interval.
 func OfSpan(s Span) Value {
-	return Value{kind: KindInterval, aux: s.Days, bits: s.Micros, ref: s.Months}
+	return Value{kind: KindInterval, aux: s.Days, bits: s.Micros, data: data{ref: s.Months}}
 }
 
 // OfArray makes an array, which keeps elements.
-func OfArray(elements []Value) Value { return Value{kind: KindArray, ref: elements} }
+func OfArray(elements []Value) Value { return Value{kind: KindArray, data: data{ref: elements}} }
 
 // OfState wraps a measure's state.
-func OfState(state any) Value { return Value{kind: KindState, ref: state} }
+func OfState(state any) Value { return Value{kind: KindState, data: data{ref: state}} }
 
 // OfEncoded wraps a field in wire format. It borrows field.
 func OfEncoded(field []byte) Value {
-	return Value{kind: KindEncoded, bits: int64(len(field)), ref: unsafe.SliceData(field)}
+	return Value{kind: KindEncoded, bits: int64(len(field)), data: data{ref: unsafe.SliceData(field)}}
 }
 
 // Kind says how v is held.
@@ -109,11 +114,11 @@ func (v Value) Decimal() (coefficient int64, scale int32, ok bool) {
 
 // Text is the string in a KindText value, or the bytes of a KindEncoded one.
 func (v Value) Text() string {
-	data, _ := v.ref.(*byte)
-	if data == nil {
+	first, _ := v.ref.(*byte)
+	if first == nil {
 		return ""
 	}
-	return unsafe.String(data, v.bits)
+	return unsafe.String(first, v.bits)
 }
 
 // Span is the interval in a KindInterval value.

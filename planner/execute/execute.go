@@ -29,6 +29,9 @@ type Run struct {
 	SourceCalls int
 	// Reads has what each roll-up read, by its slot. It is only filled in if it is not nil.
 	Reads []Read
+
+	loans []*value.Loan
+	rest  value.Table // of a result that was computed in Go
 }
 
 // Read is the work of one roll-up.
@@ -86,11 +89,35 @@ func (p *Plan) Run(run *Run) (value.Rows, error) {
 	if p.remote != nil {
 		return p.remote.run(run)
 	}
-	table, err := p.local(run)
-	if err != nil {
+	var err error
+	if run.rest, err = p.local(run); err != nil {
 		return nil, err
 	}
-	return table.Rows(), nil
+	return (*localRows)(run), nil
+}
+
+// localRows are the result of a run that finished in Go.
+type localRows Run
+
+func (r *localRows) Next() (row []value.Value, _ error) {
+	if len(r.rest) > 0 {
+		row, r.rest = r.rest[0], r.rest[1:]
+	}
+	return row, nil
+}
+
+func (r *localRows) Close() {
+	for _, loan := range r.loans {
+		loan.Return()
+	}
+	r.loans, r.rest = nil, nil
+}
+
+// borrow makes a table that lasts until the result is closed.
+func (run *Run) borrow(rows, columns int) value.Table {
+	table, loan := value.BorrowTable(rows, columns)
+	run.loans = append(run.loans, loan)
+	return table
 }
 
 // ask reads a whole result from the source.

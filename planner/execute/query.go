@@ -76,17 +76,27 @@ func constantCount(e *tree.Expr) (int64, bool) {
 // projection replaces each row by the programs' values, in the row's own memory where they fit.
 func projection(programs []*program) func(*Run, value.Table) (value.Table, error) {
 	inGo := !slices.ContainsFunc(programs, func(p *program) bool { return p.inGo == nil })
+	// A column that stays where it is costs nothing.
+	var changed []int
+	for i, p := range programs {
+		if p.expr.Kind != tree.Column || p.expr.Index != i {
+			changed = append(changed, i)
+		}
+	}
 	return func(run *Run, table value.Table) (value.Table, error) {
 		if len(table) == 0 {
 			return nil, nil
 		}
 		out := table
 		if len(table[0]) < len(programs) {
-			out = value.NewTable(len(table), len(programs))
+			out = run.borrow(len(table), len(programs))
+			for i, row := range table {
+				copy(out[i], row)
+			}
 		}
 		done := 0
 		if inGo {
-			done = projectInGo(programs, table, out)
+			done = projectInGo(programs, changed, table, out)
 		}
 		if done == len(table) {
 			return out, nil
@@ -107,19 +117,22 @@ func projection(programs []*program) func(*Run, value.Table) (value.Table, error
 }
 
 // projectInGo gives the number of rows that it did.
-func projectInGo(programs []*program, table, out value.Table) int {
-	scratch := make([]value.Value, len(programs))
+func projectInGo(programs []*program, changed []int, table, out value.Table) int {
+	scratch := slices.Grow(make([]value.Value, 0, 16), len(changed))[:len(changed)]
 	for i, row := range table {
-		for j, p := range programs {
+		for j, position := range changed {
 			var err error
-			if p.expr.Kind == tree.Column {
+			if p := programs[position]; p.expr.Kind == tree.Column {
 				scratch[j] = row[p.expr.Index]
 			} else if scratch[j], err = p.inGo(row); err != nil {
 				return i
 			}
 		}
-		out[i] = out[i][:len(programs)]
-		copy(out[i], scratch)
+		projected := out[i][:len(programs)]
+		for j, position := range changed {
+			projected[position] = scratch[j]
+		}
+		out[i] = projected
 	}
 	return len(table)
 }

@@ -32,6 +32,7 @@ func (r *rollup) run(run *Run) (value.Table, error) {
 		return nil, err
 	}
 	rows := result.Rows
+	run.loans = append(run.loans, result.Loan)
 	if run.Reads != nil {
 		run.Reads[r.Input.Slot] = Read{Cells: result.CellsRead, Groups: int64(len(rows))}
 	}

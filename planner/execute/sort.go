@@ -99,8 +99,12 @@ func (s sorter) sort(table value.Table, needed int64) value.Table {
 	if needed > 0 && needed < int64(len(table))/4 {
 		table = s.candidates(table, int(needed))
 	}
-	if !slices.IsSortedFunc(table, s.compare) {
+	switch {
+	case slices.IsSortedFunc(table, s.compare):
+	case len(table) < packFrom:
 		slices.SortFunc(table, s.compare)
+	default:
+		s.sortPacked(table)
 	}
 	return table
 }

@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"slices"
 	"sort"
+	"sync/atomic"
 
 	"github.com/zeebo/xxh3"
 
@@ -45,6 +46,8 @@ type Dictionary struct {
 	Type   value.Type
 	Values *column.Column
 	Mapped bool // whether Values lies in a file
+
+	boxed atomic.Pointer[[]value.Value]
 }
 
 func newDictionary(t value.Type, values *column.Column, null, twins bool) *Dictionary {
@@ -63,9 +66,7 @@ func (d *Dictionary) WithNull() *Dictionary {
 	if d.Null {
 		return d
 	}
-	with := *d
-	with.Null, with.ID = true, d.ID.With(ID{})
-	return &with
+	return &Dictionary{Traits: Traits{ID: d.ID.With(ID{}), Null: true, Twins: d.Twins}, Type: d.Type, Values: d.Values, Mapped: d.Mapped}
 }
 
 // NullCode is the code of NULL, if the dictionary has it.
@@ -88,6 +89,23 @@ func (d *Dictionary) Value(code uint32) value.Value {
 		return d.Values.At(int(code)).Clone()
 	}
 	return d.Values.At(int(code))
+}
+
+// Boxed gives the Value of each code, or nil if they are too many to keep.
+func (d *Dictionary) Boxed() []value.Value {
+	const mostBoxed = 4096
+	if boxed := d.boxed.Load(); boxed != nil {
+		return *boxed
+	}
+	if d.Len() > mostBoxed {
+		return nil
+	}
+	boxed := make([]value.Value, d.Len())
+	for code := range boxed {
+		boxed[code] = d.Value(uint32(code))
+	}
+	d.boxed.Store(&boxed)
+	return boxed
 }
 
 // Search gives the first code whose value is not below v or, if above is set, is above it. The type must have an order.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/RoaringBitmap/roaring/v2"
 
+	"github.com/cubist-db/cubist/internal/radix"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 )
 
@@ -101,7 +102,7 @@ func (s *Set) dropRepeats() {
 		slices.Sort(s.list)
 	} else if !slices.IsSorted(s.list) {
 		low, high := column.Bounds(s.list)
-		column.SortBits(s.list, make([]uint32, len(s.list)), 0, bits.Len32(low^high))
+		radix.Sort(s.list, make([]uint32, len(s.list)), 0, bits.Len32(low^high))
 	}
 	s.list = slices.Compact(s.list)
 }

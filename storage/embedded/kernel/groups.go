@@ -4,6 +4,7 @@ package kernel
 
 import (
 	"math/bits"
+	"slices"
 
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/intern"
@@ -19,18 +20,18 @@ type Digit struct {
 	Offset uint32
 }
 
-// Groups numbers the distinct keys that it is shown, from 0. It packs a key's digits into words, and looks that up in an
-// array while the key space is small or well filled, and in a hash table otherwise.
+// Groups numbers the distinct keys that it is shown, from 0. It packs a key's digits into words. As long as the keys ascend
+// it needs no index; then it uses an array while the key space is small or well filled, and a hash table otherwise.
 type Groups struct {
 	fields  []place
 	words   int
 	keyBits int // of a key of one word
 	cheap   int // the size of array that is used however empty it stays
 
-	dense  bool
-	direct []uint32 // by key: a group plus one, or 0
-	narrow intern.Ints
-	wide   intern.Bytes
+	ascending, dense bool
+	direct           []uint32 // by key: a group plus one, or 0
+	narrow           intern.Ints
+	wide             intern.Bytes
 
 	packed, key []uint64
 	groups      []uint32
@@ -50,7 +51,8 @@ func (g *Groups) Reset(sizes []int, cheap int) {
 		}
 	}
 	g.narrow, g.wide = intern.Ints{Keys: g.narrow.Keys[:0]}, intern.Bytes{}
-	g.fields, g.words, g.keyBits, g.cheap, g.dense = column.Resize(g.fields, len(sizes)), 1, 0, cheap, false
+	g.fields, g.words, g.keyBits, g.cheap = column.Resize(g.fields, len(sizes)), 1, 0, cheap
+	g.ascending, g.dense = true, false
 	for i := len(sizes) - 1; i >= 0; i-- {
 		width := bitsFor(sizes[i])
 		if g.keyBits+width > 64 {
@@ -79,6 +81,10 @@ func (g *Groups) Assign(digits []Digit, rows column.Rows) []uint32 {
 	g.groups = column.Resize(g.groups, rows.Count)
 	if g.words > 1 {
 		g.numberWide()
+		return g.groups
+	}
+	if g.ascending = g.ascending && g.continuesAscent(); g.ascending {
+		g.numberAscending()
 		return g.groups
 	}
 	if !g.dense && g.keyBits < 31 && 1<<g.keyBits <= max(g.cheap, 16*g.Len()) {
@@ -124,6 +130,31 @@ func pack[T uint8 | uint16 | uint32](keys []uint64, codes []T, rows column.Rows,
 			keys[i] |= (uint64(mapping[codes[row]]) + offset) * factor
 		}
 	}
+}
+
+func (g *Groups) continuesAscent() bool {
+	known := g.narrow.Keys
+	return slices.IsSorted(g.packed) && (len(known) == 0 || len(g.packed) == 0 || known[len(known)-1] <= g.packed[0])
+}
+
+func (g *Groups) numberAscending() {
+	if len(g.packed) == 0 {
+		return
+	}
+	if len(g.narrow.Keys) == 0 {
+		g.narrow.Keys = append(g.narrow.Keys, g.packed[0])
+	}
+	last := len(g.narrow.Keys) - 1
+	keys, previous := slices.Grow(g.narrow.Keys, len(g.packed))[:last+1+len(g.packed)], g.narrow.Keys[last]
+	for i, key := range g.packed {
+		step := 0
+		if key != previous {
+			step = 1
+		}
+		last += step
+		keys[last], g.groups[i], previous = key, uint32(last), key
+	}
+	g.narrow.Keys = keys[:last+1]
 }
 
 func (g *Groups) makeDense() {

@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"github.com/cubist-db/cubist/internal/radix"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 )
 
@@ -47,7 +48,7 @@ func (s *Sorter) sort(start, end, first int) {
 		Digit{Codes: s.columns[i]}.pack(keys, column.List(order), shift)
 	}
 	if !slices.IsSorted(keys) {
-		column.SortBits(keys, s.scratch[start:end], s.rowBits, high)
+		radix.Sort(keys, s.scratch[start:end], s.rowBits, high)
 		for i, key := range keys {
 			order[i] = uint32(key & (1<<s.rowBits - 1))
 		}

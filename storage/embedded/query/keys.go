@@ -115,6 +115,14 @@ func (k *key) keepApart() *keySpace {
 
 // fill puts the values of some numbers in one column of rows.
 func (s *keySpace) fill(rows value.Table, column int, numbers []uint32) {
+	if s.united != nil {
+		if boxed := s.united.Boxed(); boxed != nil {
+			for i, number := range numbers {
+				rows[i][column] = boxed[number]
+			}
+			return
+		}
+	}
 	var v value.Value
 	for i, number := range numbers {
 		if i == 0 || number != numbers[i-1] {

@@ -31,10 +31,12 @@ const (
 // workspace is the scratch memory of one worker.
 type workspace struct {
 	kernel.Scanner
-	sorter kernel.Sorter
-	spans  []kernel.Span
-	tasks  []int
-	digits []uint32
+	sorter       kernel.Sorter
+	spans        []kernel.Span
+	tasks        []int
+	sizes        []int
+	codes        []column.Ints
+	keys, digits []uint32
 }
 
 var workspaces = sync.Pool{New: func() any { return new(workspace) }}
@@ -78,15 +80,15 @@ func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result
 	if slices.Contains(spaces, nil) {
 		spaces = p.completeSpaces(w.spans, cells)
 	}
-	sizes := make([]int, len(spaces))
+	w.sizes = column.Resize(w.sizes, len(spaces))
+	sizes := w.sizes
 	for i, space := range spaces {
 		sizes[i] = space.size
 	}
 	if err := p.scan(ctx, w, sizes, cells); err != nil || w.Len() == 0 {
 		return err
 	}
-	result.Rows, err = p.rows(w, spaces, sizes)
-	return err
+	return p.fill(result, w, spaces, sizes)
 }
 
 // divide cuts the spans into tasks, of which task i is those from tasks[i] up to tasks[i+1], and counts their cells.
@@ -153,17 +155,19 @@ func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells
 	return err
 }
 
-// rows turns the workspace's groups into values.
-func (p *prepared) rows(w *workspace, spaces []*keySpace, sizes []int) (value.Table, error) {
+// fill turns the workspace's groups into values.
+func (p *prepared) fill(result *storage.Result, w *workspace, spaces []*keySpace, sizes []int) error {
 	table, count := &w.Table, w.Len()
-	codes := make([]column.Ints, len(spaces))
+	w.codes, w.keys = column.Resize(w.codes, len(spaces)), column.Resize(w.keys, len(spaces)*count)
+	codes := w.codes
 	for i := range codes {
-		codes[i] = w.Column(i, nil, sizes[i])
+		w.Digits(w.keys[i*count:][:count], i, 0)
+		codes[i] = column.IntsOf(w.keys[i*count:][:count])
 	}
 	if slices.ContainsFunc(spaces, func(space *keySpace) bool { return !space.exact() }) {
 		var err error
 		if table, err = p.mergeByValue(table, spaces, codes); err != nil {
-			return nil, err
+			return err
 		}
 		count = table.Len()
 	}
@@ -172,11 +176,11 @@ func (p *prepared) rows(w *workspace, spaces []*keySpace, sizes []int) (value.Ta
 		sorted = nil
 	}
 	order := w.sorter.Sort(sorted, sizes, count)
-	rows := value.NewTable(count, len(spaces)+len(p.measures))
+	result.Rows, result.Loan = value.BorrowTable(count, len(spaces)+len(p.measures))
 	// A batch at a time, so that the rows stay in the cache while their columns are filled.
 	for start := 0; start < count; start += kernel.BatchRows / 4 {
 		end := min(count, start+kernel.BatchRows/4)
-		some, groups := rows[start:end], order[start:end]
+		some, groups := result.Rows[start:end], order[start:end]
 		w.digits = column.Resize(w.digits, len(groups))
 		for i, space := range spaces {
 			column.Get(w.digits, codes[i], column.List(groups), 0)
@@ -184,11 +188,11 @@ func (p *prepared) rows(w *workspace, spaces []*keySpace, sizes []int) (value.Ta
 		}
 		for i, measure := range table.Measures {
 			if err := measure.Finish(groups, some, len(spaces)+i); err != nil {
-				return nil, err
+				return err
 			}
 		}
 	}
-	return rows, nil
+	return nil
 }
 
 // mergeByValue merges groups whose keys are equal although their numbers differ. It moves the codes of the first of each

@@ -1,28 +1,29 @@
-package column
+// Package radix owns the sorting of packed integer keys.
+package radix
 
 import "slices"
 
 const (
-	radixBits = 11
-	radixFrom = 192 // fewer keys are sorted faster by comparing them
+	digitBits = 11
+	sortFrom  = 192 // fewer keys are sorted faster by comparing them
 )
 
-// SortBits sorts keys by their bits from low up to high, above which they must all be alike. Keys that tie may end in any
+// Sort sorts keys by their bits from low up to high, above which they must all be alike. Keys that tie may end in any
 // order. The scratch space must be as long as keys.
-func SortBits[T uint32 | uint64](keys, scratch []T, low, high int) {
-	if len(keys) < radixFrom {
+func Sort[T uint32 | uint64](keys, scratch []T, low, high int) {
+	if len(keys) < sortFrom {
 		slices.Sort(keys)
 		return
 	}
-	widest := radixBits
-	if len(keys) < 1<<radixBits {
+	widest := digitBits
+	if len(keys) < 1<<digitBits {
 		widest = 8
 	}
-	var starts [1 << radixBits]uint32
+	var starts [1 << digitBits]uint32
 	from, to := keys, scratch[:len(keys)]
 	for passes := (high - low + widest - 1) / widest; passes > 0; passes-- {
 		width := (high - low + passes - 1) / passes
-		shift, mask := uint(low)&63, (T(1)<<width-1)&(1<<radixBits-1)
+		shift, mask := uint(low)&63, (T(1)<<width-1)&(1<<digitBits-1)
 		clear(starts[:mask+1])
 		for _, key := range from {
 			starts[key>>shift&mask]++
