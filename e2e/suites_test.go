@@ -95,7 +95,7 @@ func runSuite(t *testing.T, suite *harness.Suite, source string, layouts ...layo
 }
 
 func TestSuites(t *testing.T) {
-	for _, name := range []string{"traps", "clients"} {
+	for _, name := range []string{"traps", "clients", "rewrites"} {
 		t.Run(name, func(t *testing.T) {
 			suite := harness.OpenSuite(t, name)
 			runSuite(t, suite, suite.Load(t), declared, oneCuboid, allCuboids, manySegments, noCubes)
