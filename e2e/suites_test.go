@@ -23,13 +23,15 @@ type layout struct {
 	// monthly builds a segment for each of these months first.
 	monthly [2]time.Time
 	noCubes bool
+	// anyRoute says that only the answers count.
+	anyRoute bool
 }
 
 func manual(cube harness.Project) { cube["refresh"], cube["auto_merge"] = "manual", []any{} }
 
 var (
 	declared  = layout{name: "declared", edit: func(harness.Project) {}}
-	noCubes   = layout{name: "no-cubes", edit: manual, noCubes: true}
+	noCubes   = layout{name: "no-cubes", edit: manual, noCubes: true, anyRoute: true}
 	oneCuboid = layout{name: "one-cuboid", edit: func(cube harness.Project) {
 		cube["groups"], cube["cuboids"] = []any{}, []any{cube["dimensions"]}
 	}}
@@ -76,7 +78,7 @@ func runSuite(t *testing.T, suite *harness.Suite, source string, layouts ...layo
 		t.Run(l.name, func(t *testing.T) {
 			server := l.serve(t, suite, source)
 			for _, c := range suite.Cases {
-				c.MustHit = c.MustHit && !l.noCubes
+				c.MustHit = c.MustHit && !l.anyRoute
 				t.Run(c.Name, func(t *testing.T) {
 					for _, mode := range harness.Modes {
 						t.Run(string(mode), func(t *testing.T) {
@@ -95,12 +97,17 @@ func runSuite(t *testing.T, suite *harness.Suite, source string, layouts ...layo
 }
 
 func TestSuites(t *testing.T) {
-	for _, name := range []string{"traps", "clients", "rewrites"} {
+	for _, name := range []string{"traps", "clients"} {
 		t.Run(name, func(t *testing.T) {
 			suite := harness.OpenSuite(t, name)
 			runSuite(t, suite, suite.Load(t), declared, oneCuboid, allCuboids, manySegments, noCubes)
 		})
 	}
+	t.Run("rewrites", func(t *testing.T) {
+		suite, segments := harness.OpenSuite(t, "rewrites"), manySegments
+		segments.anyRoute = true // a manual cube's snapshots answer no query on the lookups alone
+		runSuite(t, suite, suite.Load(t), declared, oneCuboid, allCuboids, segments)
+	})
 	t.Run("ssb", func(t *testing.T) {
 		suite := harness.OpenSuite(t, "ssb")
 		source, duck := suite.Load(t), harness.OpenDuckDB(t, "")

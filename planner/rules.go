@@ -21,6 +21,8 @@ var rules = []struct {
 	// First, while targets still repeat the keys that they are grouped by exactly as the binder found them.
 	{"split aggregates into blocks", (*rewriter).splitAggregates},
 	{"put in parameters", func(w *rewriter, q *tree.Query) *tree.Query { return q.WithParams(w.params) }},
+	// The source reads every literal, even one in a part that it then drops.
+	{"read literals", (*rewriter).readLiterals},
 	{"inline CTEs", (*rewriter).inlineCTEs},
 	{"normalise", (*rewriter).normalise},
 	{"evaluate constants at the source", (*rewriter).evaluateConstants},
@@ -81,14 +83,36 @@ func (w *rewriter) newID() tree.RelID {
 
 func (w *rewriter) normalise(q *tree.Query) *tree.Query { return normal.Mapper(w.env).Query(q) }
 
-// evaluateConstants folds what Go could not, so that bounds are known and a bad literal fails as it does at the source.
-func (w *rewriter) evaluateConstants(q *tree.Query) *tree.Query {
-	var constants []*tree.Expr
-	tree.Replacer(func(e *tree.Expr) *tree.Expr {
-		if !isUnfolded(e) {
-			return nil
+func (w *rewriter) readLiterals(q *tree.Query) *tree.Query {
+	return w.evaluate(q, func(e *tree.Expr) *tree.Expr {
+		if e.Kind == tree.Cast && e.Args[0].Kind == tree.Const && e.Args[0].Type.Is(value.Unknown) {
+			return eval.Fold(e, w.env)
 		}
-		constants = append(constants, e)
+		return nil
+	})
+}
+
+// evaluateConstants folds what Go could not, so that bounds are known and a faulty constant fails as it does at the source.
+func (w *rewriter) evaluateConstants(q *tree.Query) *tree.Query {
+	folded := w.evaluate(q, func(e *tree.Expr) *tree.Expr {
+		if isUnfolded(e) {
+			return e
+		}
+		return nil
+	})
+	if folded == q {
+		return q
+	}
+	return w.normalise(folded)
+}
+
+// evaluate replaces expressions as tree.Replacer does, and has the source compute the replacements that are no constants.
+func (w *rewriter) evaluate(q *tree.Query, replace func(*tree.Expr) *tree.Expr) *tree.Query {
+	var constants []*tree.Expr
+	q = tree.Replacer(func(e *tree.Expr) *tree.Expr {
+		if e = replace(e); e != nil && isUnfolded(e) {
+			constants = append(constants, e)
+		}
 		return e
 	}).Query(q)
 	if constants == nil {
@@ -102,7 +126,7 @@ func (w *rewriter) evaluateConstants(q *tree.Query) *tree.Query {
 	for i, e := range constants {
 		folded[e] = tree.NewConst(values[i], e.Type)
 	}
-	return w.normalise(tree.Replacer(func(e *tree.Expr) *tree.Expr { return folded[e] }).Query(q))
+	return tree.Replacer(func(e *tree.Expr) *tree.Expr { return folded[e] }).Query(q)
 }
 
 func isUnfolded(e *tree.Expr) bool {

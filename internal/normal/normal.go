@@ -27,7 +27,9 @@ func simplify(e *tree.Expr, env *eval.Env) *tree.Expr {
 	case tree.Const, tree.Param, tree.Column, tree.Collate, tree.Aggregate, tree.Windowed, tree.Grouping:
 		return e
 	case tree.And, tree.Or:
-		e = dropDecided(e)
+		if e = dropDecided(e); e.Kind == tree.Or {
+			return factored(e, env)
+		}
 	case tree.Case:
 		e = dropBranches(e)
 	case tree.Operator:
@@ -49,6 +51,8 @@ func dropDecided(e *tree.Expr) *tree.Expr {
 	var terms []*tree.Expr
 	for _, term := range e.Args {
 		switch {
+		case !decided(term) && term.Contains(isUnfolded):
+			return e // the source folds it, and may fail
 		case !decided(term):
 			terms = append(terms, term)
 		case term.Value.IsTrue() == (e.Kind == tree.Or):
@@ -62,6 +66,30 @@ func dropDecided(e *tree.Expr) *tree.Expr {
 		return terms[0]
 	}
 	return e.WithArgs(terms...)
+}
+
+func isUnfolded(e *tree.Expr) bool {
+	return len(e.Args) > 0 && e.Kind <= tree.Cast && e.Volatility < tree.Volatile &&
+		!slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return arg.Kind != tree.Const })
+}
+
+// factored takes out of an OR the conjuncts that all of its branches have, such as a join's condition.
+func factored(or *tree.Expr, env *eval.Env) *tree.Expr {
+	branches := make([][]*tree.Expr, len(or.Args))
+	common := slices.DeleteFunc(tree.Conjuncts(or.Args[0]), func(e *tree.Expr) bool { return e.MaxVolatility() >= tree.Volatile })
+	for i, branch := range or.Args {
+		branches[i] = tree.Conjuncts(branch)
+		if common = slices.DeleteFunc(common, func(e *tree.Expr) bool { return tree.IndexOf(branches[i], e) < 0 }); len(common) == 0 {
+			return eval.Fold(or, env)
+		}
+	}
+	rests := make([]*tree.Expr, len(branches))
+	for i, branch := range branches {
+		if rests[i] = tree.NewAnd(slices.DeleteFunc(branch, func(e *tree.Expr) bool { return tree.IndexOf(common, e) >= 0 })...); rests[i] == nil {
+			return tree.NewAnd(common...)
+		}
+	}
+	return tree.NewAnd(append(common, tree.NewOr(rests...))...)
 }
 
 func dropBranches(e *tree.Expr) *tree.Expr {

@@ -104,7 +104,11 @@ var specialSigns = [...]uint16{negativeInfinity: signNegativeInfinity, positiveI
 // appendNumericBinary writes the count of base-10000 digits, the first one's weight, sign and scale, then the digits.
 func appendNumericBinary(dst []byte, v Value) []byte {
 	if v.Sign() == 0 || !v.IsFinite() {
-		return binary.BigEndian.AppendUint64(dst, uint64(specialSigns[v.special()])<<16|uint64(v.aux))
+		scale := uint64(v.aux)
+		if !v.IsFinite() && !v.IsNaN() {
+			scale = 32 // what PostgreSQL finds in the bits of an infinity's sign
+		}
+		return binary.BigEndian.AppendUint64(dst, uint64(specialSigns[v.special()])<<16|scale)
 	}
 	var buffer [20]byte
 	digits := appendDigits(buffer[:0], v)

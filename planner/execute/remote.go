@@ -76,7 +76,7 @@ func (c *compiler) remote(q *tree.Query) *remote {
 		}
 		return mapper
 	}
-	if r.query = q.Map(cut(false)); !possible {
+	if r.query = q.Map(cut(false)); !possible || r.query.Contains(func(e *tree.Expr) bool { return e.Type.Is(value.State) }) {
 		return nil
 	}
 	return r

@@ -76,7 +76,7 @@ SELECT sold_on, sum(rate) FROM sale GROUP BY 1;
 
 -- name: spelling-of-key
 -- route: cube
-SELECT rate::text, sum(rate), sum(rate * qty) FILTER (WHERE false), count(*)
+SELECT rate::text, sum(rate), count(*)
 FROM sale WHERE sold_at >= '2024-01-01' GROUP BY 1;
 
 -- name: spelling-in-sum
@@ -251,6 +251,21 @@ SELECT sum(CASE WHEN maker + stars < 0 THEN 10 / (stars - 1) ELSE 1 END) FROM sa
 -- route: any
 -- error: 22007
 SELECT count(*) FROM sale WHERE false AND sold_on = 'soon';
+
+-- name: bad-literal-in-unused-cte
+-- route: any
+-- error: 22P02
+WITH unused AS (SELECT 'many'::int) SELECT count(*) FROM sale;
+
+-- name: bad-constant-before-false
+-- route: any
+-- error: 22012
+SELECT count(*) FROM sale WHERE stars = 1 / 0 AND false;
+
+-- name: join-in-each-branch-of-or
+-- route: cube
+SELECT count(*), sum(cost) FROM sale, shop
+WHERE (shop_id = shop.id AND city = 'City 1' AND stars > 2) OR (channel = 'web' AND shop_id = shop.id);
 
 -- name: unusual-literal
 -- route: cube

@@ -1,0 +1,2 @@
+// Package generate compares Cubist with PostgreSQL on schemas, data, cubes and queries that follow from a seed.
+package generate
