@@ -24,7 +24,10 @@ type boundQuery struct {
 	views    []*tree.Table
 	// asksSession says that rest calls session functions, and system that it needs pg_catalog or views.
 	asksSession, system bool
-	last                atomic.Pointer[answeredQuery]
+	last                *atomic.Pointer[answeredQuery]
+
+	// literals are the arguments of a query that was written without parameters.
+	literals []value.Value
 }
 
 // answeredQuery is a query with constants in place of its session functions.
@@ -35,7 +38,7 @@ type answeredQuery struct {
 }
 
 func newBoundQuery(whole *tree.Query, text string) (*boundQuery, error) {
-	q := &boundQuery{text: text, whole: whole, columns: make([]Column, len(whole.Targets))}
+	q := &boundQuery{text: text, whole: whole, last: new(atomic.Pointer[answeredQuery]), columns: make([]Column, len(whole.Targets))}
 	for i, target := range whole.Targets {
 		q.columns[i] = Column{Name: target.Name, Type: target.Expr.Type, TableOID: target.TableOID, Number: target.ColumnNumber}
 	}
@@ -64,6 +67,13 @@ func (q *boundQuery) replaceView(r *tree.Relation) *tree.Relation {
 func needsCatalog(q *tree.Query) bool {
 	return q.Contains(func(e *tree.Expr) bool { return e.Volatility == tree.System }) ||
 		slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.Input || r.Kind == tree.TableScan && r.Table.System })
+}
+
+func (q *boundQuery) arguments(given arguments) arguments {
+	if q.literals != nil {
+		return arguments{values: q.literals}
+	}
+	return given
 }
 
 // resolve gives the query that an engine is to run, and whether that engine is pg_catalog's.
@@ -97,6 +107,7 @@ func (s *Session) runQuery(ctx context.Context, q *boundQuery, args arguments, f
 	if err != nil {
 		return result{}, err
 	}
+	args = q.arguments(args)
 	query, system, err := s.resolve(project, q, args)
 	if err != nil {
 		return result{}, err
@@ -130,6 +141,7 @@ func (s *Session) explainQuery(q *boundQuery, args arguments, analyze bool) ([]s
 	if err != nil {
 		return nil, err
 	}
+	args = q.arguments(args)
 	query, system, err := s.resolve(project, q, args)
 	if err != nil || system {
 		return []string{"Catalog Scan"}, err

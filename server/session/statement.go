@@ -1,12 +1,9 @@
 package session
 
 import (
-	"math"
 	"slices"
-	"sync"
 	"sync/atomic"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/cubist-db/cubist/internal/binder"
@@ -18,6 +15,11 @@ type statement struct {
 	binder.Statement
 	query    *pg_query.Node // the SELECT that it is or contains, or nil
 	bindings atomic.Pointer[[]*binding]
+
+	// If template is set, Node is the template's, and literals are the values of its parameters.
+	template *statement
+	source   string // the whole request
+	literals []binder.Literal
 }
 
 var emptyStatement = &statement{}
@@ -50,6 +52,7 @@ func queryWithin(node *pg_query.Node) *pg_query.Node {
 type binding struct {
 	scope     binder.Scope
 	paramOIDs []uint32
+	settings  value.Settings // under which its query's literals were read
 
 	params []value.Type
 	query  *boundQuery // nil if the statement has none
@@ -81,26 +84,68 @@ func (s *Session) bind(stmt *statement, paramOIDs []uint32) (*binding, error) {
 	if err != nil {
 		return nil, err
 	}
+	return stmt.bindIn(scope, paramOIDs, &s.settings.options.Settings)
+}
+
+func (stmt *statement) bindIn(scope binder.Scope, paramOIDs []uint32, settings *value.Settings) (b *binding, err error) {
 	var known []*binding
 	if list := stmt.bindings.Load(); list != nil {
 		known = *list
 	}
 	for _, b := range known {
-		if b.fits(scope) && slices.Equal(b.paramOIDs, paramOIDs) {
+		if b.fits(scope) && slices.Equal(b.paramOIDs, paramOIDs) && (b.query.literals == nil || b.settings == *settings) {
 			return b, nil
 		}
 	}
-	query, params, err := scope.Bind(stmt.Inner(stmt.query), paramOIDs)
-	if err != nil {
-		return nil, err
+	b = &binding{scope: scope, paramOIDs: paramOIDs, settings: *settings}
+	if stmt.template != nil && len(paramOIDs) == 0 {
+		b.query = stmt.fillTemplate(scope, settings)
 	}
-	b := &binding{scope: scope, paramOIDs: paramOIDs, params: params}
-	if b.query, err = newBoundQuery(query, stmt.Text); err != nil {
-		return nil, err
+	if b.query == nil {
+		if b.query, b.params, err = stmt.bindAsWritten(scope, paramOIDs); err != nil {
+			return nil, err
+		}
 	}
 	list := append([]*binding{b}, known[:min(len(known), maxBindings-1)]...)
 	stmt.bindings.Store(&list)
 	return b, nil
+}
+
+func (stmt *statement) bindAsWritten(scope binder.Scope, paramOIDs []uint32) (*boundQuery, []value.Type, error) {
+	written := stmt.Inner(stmt.query)
+	if stmt.template != nil {
+		parsed, err := binder.Parse(stmt.source)
+		if err != nil {
+			return nil, nil, err
+		}
+		written = parsed[0]
+	}
+	query, params, err := scope.Bind(written, paramOIDs)
+	if err != nil {
+		return nil, nil, err
+	}
+	bound, err := newBoundQuery(query, stmt.Text)
+	return bound, params, err
+}
+
+// fillTemplate gives nil if anything is amiss: the statement as it was written then has the last word.
+func (stmt *statement) fillTemplate(scope binder.Scope, settings *value.Settings) *boundQuery {
+	oids := make([]uint32, len(stmt.literals))
+	for i, literal := range stmt.literals {
+		oids[i] = literal.OID
+	}
+	shared, err := stmt.template.bindIn(scope, oids, settings)
+	if err != nil {
+		return nil
+	}
+	filled := *shared.query
+	filled.text, filled.literals = stmt.Text, make([]value.Value, len(oids))
+	for i, t := range shared.params {
+		if filled.literals[i], err = value.ParseText(t, stmt.literals[i].Text, settings); err != nil || namesCatalogObject(t) {
+			return nil
+		}
+	}
+	return &filled
 }
 
 func declaredTypes(oids []uint32) (types []value.Type) {
@@ -112,53 +157,4 @@ func declaredTypes(oids []uint32) (types []value.Type) {
 		types = append(types, declared)
 	}
 	return types
-}
-
-// The cache is bounded by the length of its texts, since their trees grow with it.
-const (
-	scriptCacheBytes = 2 << 20
-	maxCachedScript  = scriptCacheBytes / 8
-	scriptOverhead   = 128
-)
-
-// scriptCache maps the text of a request to its statements.
-type scriptCache struct {
-	mu      sync.Mutex
-	scripts *simplelru.LRU[string, []*statement]
-	bytes   int
-}
-
-func newScriptCache() *scriptCache {
-	c := &scriptCache{}
-	c.scripts, _ = simplelru.NewLRU(math.MaxInt, func(text string, _ []*statement) { c.bytes -= len(text) + scriptOverhead }) // the size is valid
-	return c
-}
-
-func (c *scriptCache) parse(text string) ([]*statement, error) {
-	c.mu.Lock()
-	script, found := c.scripts.Get(text)
-	c.mu.Unlock()
-	if found {
-		return script, nil
-	}
-	parsed, err := binder.Parse(text)
-	if err != nil {
-		return nil, err
-	}
-	for _, one := range parsed {
-		script = append(script, newStatement(one))
-	}
-	if len(text) > maxCachedScript {
-		return script, nil
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if earlier, found := c.scripts.Get(text); found {
-		return earlier, nil
-	}
-	c.scripts.Add(text, script)
-	for c.bytes += len(text) + scriptOverhead; c.bytes > scriptCacheBytes; {
-		c.scripts.RemoveOldest()
-	}
-	return script, nil
 }

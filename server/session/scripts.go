@@ -1,0 +1,114 @@
+package session
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/hashicorp/golang-lru/v2/simplelru"
+
+	"github.com/cubist-db/cubist/internal/binder"
+)
+
+// A textCache is bounded by the length of its keys, since what they stand for grows with it.
+const (
+	textCacheBytes = 2 << 20
+	maxCachedText  = textCacheBytes / 8
+	textOverhead   = 128
+)
+
+type textCache[T any] struct {
+	mu      sync.Mutex
+	entries *simplelru.LRU[string, T]
+	bytes   int
+}
+
+func newTextCache[T any]() *textCache[T] {
+	c := &textCache[T]{}
+	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(text string, _ T) { c.bytes -= len(text) + textOverhead }) // the size is valid
+	return c
+}
+
+func (c *textCache[T]) get(text string) (T, bool) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.entries.Get(text)
+}
+
+// keep gives entry, or one that another session has made for the same text meanwhile.
+func (c *textCache[T]) keep(text string, entry T) T {
+	if len(text) > maxCachedText {
+		return entry
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if earlier, found := c.entries.Get(text); found {
+		return earlier
+	}
+	c.entries.Add(text, entry)
+	for c.bytes += len(text) + textOverhead; c.bytes > textCacheBytes; {
+		c.entries.RemoveOldest()
+	}
+	return entry
+}
+
+// scriptCache maps the text of a request to its statements. Queries that differ only in the literals of their filters
+// share a template, so that only the first of them is parsed and bound.
+type scriptCache struct {
+	scripts   *textCache[[]*statement]
+	holes     *textCache[[]int] // by a shape's key
+	templates *textCache[*statement]
+}
+
+func newScriptCache() *scriptCache {
+	return &scriptCache{newTextCache[[]*statement](), newTextCache[[]int](), newTextCache[*statement]()}
+}
+
+func (c *scriptCache) parse(text string) ([]*statement, error) {
+	if script, found := c.scripts.get(text); found {
+		return script, nil
+	}
+	shape, shaped := binder.ShapeOf(text)
+	if holes, known := c.holes.get(shape.Key); known && shaped {
+		if template, found := c.templates.get(templateKey(shape, holes)); found {
+			return c.scripts.keep(text, template.instance(text, shape, holes)), nil
+		}
+	}
+	parsed, err := binder.Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	var script []*statement
+	for _, one := range parsed {
+		script = append(script, newStatement(one))
+	}
+	if shaped && len(script) == 1 && script[0].query == script[0].Node {
+		if holes := shape.Parameterize(parsed[0]); holes != nil {
+			c.holes.keep(shape.Key, holes)
+			script = c.templates.keep(templateKey(shape, holes), script[0]).instance(text, shape, holes)
+		}
+	}
+	return c.scripts.keep(text, script), nil
+}
+
+// templateKey adds to a shape's key the literals that stay in its template.
+func templateKey(shape binder.Shape, holes []int) string {
+	parts := []string{shape.Key}
+	for i, literal := range shape.Literals {
+		if !slices.Contains(holes, i) {
+			parts = append(parts, literal.Text)
+		}
+	}
+	return strings.Join(parts, "\x00=")
+}
+
+// instance gives the script of a request that has this template.
+func (stmt *statement) instance(source string, shape binder.Shape, holes []int) []*statement {
+	filled := &statement{Statement: stmt.Statement, query: stmt.query, template: stmt, source: source, literals: make([]binder.Literal, len(holes))}
+	filled.Text = shape.Text
+	for i, hole := range holes {
+		filled.literals[i] = shape.Literals[hole]
+	}
+	return []*statement{filled}
+}
