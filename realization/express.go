@@ -36,7 +36,7 @@ func (m *matcher) express(e *tree.Expr) (expressed, missing *tree.Expr) {
 		}
 		if part.Kind == tree.Column && m.ofModel(part) {
 			missing = part
-		} else if grain, ok := grainOf(part); ok && grain.time.Kind == tree.Column && m.ofModel(grain.time) && m.attributeFor(grain.time) == nil {
+		} else if grain, ok := grainOf(part); ok && grain.time.Kind == tree.Column && slices.ContainsFunc(part.Args, m.cannotExpress) {
 			missing = part // the better dimension to suggest
 		}
 		return nil
@@ -45,6 +45,11 @@ func (m *matcher) express(e *tree.Expr) (expressed, missing *tree.Expr) {
 		expressed = normal.Expr(expressed, m.Env)
 	}
 	return expressed, missing
+}
+
+func (m *matcher) cannotExpress(e *tree.Expr) bool {
+	_, missing := m.express(e)
+	return missing != nil
 }
 
 func (m *matcher) mustExpress(e *tree.Expr) *tree.Expr {

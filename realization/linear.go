@@ -56,7 +56,7 @@ func (m *matcher) shareOfProduct(sum catalog.Measure, operands []*tree.Expr) (fa
 func (m *matcher) shareOfNullTest(wanted catalog.Measure) *tree.Expr {
 	var tested, present, absent *tree.Expr
 	switch arg := wanted.Args[0]; {
-	case wanted.Kind != catalog.Count && (wanted.Kind != catalog.Sum || !arg.Type.IsExact()):
+	case wanted.Kind != catalog.Count && (wanted.Kind != catalog.Sum || !arg.Type.IsExact() && !arg.Type.Is(value.Float8)):
 		return nil
 	case arg.Kind == tree.Choice && arg.Name == "coalesce" && len(arg.Args) == 2:
 		tested, present, absent = arg.Args[0], arg.Args[0], arg.Args[1]

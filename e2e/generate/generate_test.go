@@ -69,7 +69,7 @@ func compare(t *testing.T, d dice, total *tally) {
 		// Whether the source would reach a faulty value is for it to say.
 		if got.State == pgerrcode.FeatureNotSupported || strings.HasPrefix(got.State, "22") && got.State != want.State {
 			if *misses {
-				t.Logf("missed: %s\n%s", got.Message, q.sql)
+				t.Logf("missed: %s\n%s -- in %s, built in %s by %s of %s", got.Message, q.sql, zone, w.zone, w.cubes[0].grain, w.time.sqlType.name)
 			}
 			got = mode.AskOn(anyRoute, q.sql)
 		} else if got.State == "" {

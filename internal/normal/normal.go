@@ -7,6 +7,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/eval"
 	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
 )
 
 // Expr folds constants, drops the branches that they rule out, and turns comparisons so that a constant is on the right.
@@ -33,6 +34,9 @@ func simplify(e *tree.Expr, env *eval.Env) *tree.Expr {
 	case tree.Case:
 		e = dropBranches(e)
 	case tree.Operator:
+		if e.Strict && slices.ContainsFunc(e.Args, isNull) && !slices.ContainsFunc(e.Args, isMoreThanAValue) {
+			return tree.NewConst(value.Null, e.Type)
+		}
 		if len(e.Args) == 2 && e.Args[0].Kind == tree.Const && e.Args[1].Kind != tree.Const {
 			if turned := Turn(e); turned != nil {
 				return turned
@@ -40,6 +44,13 @@ func simplify(e *tree.Expr, env *eval.Env) *tree.Expr {
 		}
 	}
 	return eval.Fold(e, env)
+}
+
+func isNull(e *tree.Expr) bool { return e.Kind == tree.Const && e.Value.IsNull() }
+
+// isMoreThanAValue reports whether leaving e out could change the rows of a query, or hide an error.
+func isMoreThanAValue(e *tree.Expr) bool {
+	return e.Contains(func(part *tree.Expr) bool { return part.Kind >= tree.Aggregate || part.ReturnsSet || isUnfolded(part) })
 }
 
 // dropDecided removes the constant terms of an AND or OR that cannot change it, or replaces it by one that decides it.

@@ -32,21 +32,32 @@ func (c *compiler) distinctCounter(arg *tree.Expr) (aggregator, []*tree.Expr) {
 	if slices.ContainsFunc(fields, func(e *tree.Expr) bool { return !c.env.Schema.Equates(e.Type) }) {
 		return nil, nil
 	}
+	if arg.Kind == tree.Row {
+		return ofDistinct(func(run *Run, g groups, _ [][]value.Value) ([]value.Value, error) { return countRows(run, g, nil) }, fields), fields
+	}
+	return ofDistinct(countRows, fields), fields
+}
+
+// ofDistinct gives an aggregator only the first row of each group that has the same arguments.
+func ofDistinct(compute aggregator, arguments []*tree.Expr) aggregator {
 	return func(run *Run, g groups, args [][]value.Value) ([]value.Value, error) {
 		seen := map[string]bool{}
-		firsts := groups{count: g.count}
+		var firsts []int
 		var key []byte
 		for row, group := range g.of {
 			key = binary.AppendUvarint(key[:0], uint64(group))
 			for i, column := range args {
-				key = value.AppendKey(key, fields[i].Type, column[row])
+				key = value.AppendKey(key, arguments[i].Type, column[row])
 			}
-			if (arg.Kind == tree.Row || !args[0][row].IsNull()) && !seen[string(key)] {
-				seen[string(key)], firsts.of = true, append(firsts.of, group)
+			if !seen[string(key)] {
+				seen[string(key)], firsts = true, append(firsts, row)
 			}
 		}
-		return countRows(run, firsts, nil)
-	}, fields
+		for i := range args {
+			args[i] = pick(args[i], firsts)
+		}
+		return compute(run, groups{count: g.count, of: pick(g.of, firsts)}, args)
+	}
 }
 
 // chooser finds the least value, with direction -1, or the greatest.

@@ -127,6 +127,12 @@ func (c *compiler) aggregator(e *tree.Expr) (aggregator, []*tree.Expr) {
 		return c.chooser(e.Args[0].Type, -1), e.Args
 	case e.Name == "max" || e.Name == "bool_or":
 		return c.chooser(e.Args[0].Type, 1), e.Args
+	case e.Distinct && (e.Name == "sum" || e.Name == "avg") && c.env.Schema.Equates(e.Args[0].Type):
+		plain := *e
+		plain.Distinct = false
+		if compute, args := c.aggregator(&plain); compute != nil {
+			return ofDistinct(compute, args), args
+		}
 	case e.Distinct:
 	case e.Name == "sum":
 		return c.adder(e.Type), []*tree.Expr{tree.NewCast(e.Args[0], e.Type)}

@@ -267,6 +267,18 @@ SELECT count(*) FROM sale WHERE stars = 1 / 0 AND false;
 SELECT count(*), sum(cost) FROM sale, shop
 WHERE (shop_id = shop.id AND city = 'City 1' AND stars > 2) OR (channel = 'web' AND shop_id = shop.id);
 
+-- name: coarser-grain-as-date
+-- route: cube
+SELECT date_trunc('month', paid_at)::date, sum(qty) FROM sale GROUP BY 1;
+
+-- name: distinct-sum-beside-distinct-count
+-- route: cube
+SELECT channel, sum(DISTINCT stars), avg(DISTINCT stars), count(DISTINCT buyer), sum(coalesce(weight, 0)) FROM sale GROUP BY 1;
+
+-- name: comparison-with-null
+-- route: cube
+SELECT count(*) FROM sale WHERE id > NULL OR stars = 1;
+
 -- name: unusual-literal
 -- route: cube
 SELECT sum(qty) FROM sale WHERE sold_at >= 'January 5, 2024' AND sold_at < 'J2460400';
