@@ -16,8 +16,8 @@ func (a aggregation) sum(arg *tree.Expr) *tree.Expr {
 		return cast(value.Int8, "$0", a.of(value.Int8, "sum", arg))
 	case t.Is(value.Int8):
 		return cast(Decimal(MaxDigits, 0), "$0", a.of(value.Numeric, "sum", arg))
-	case t.IsFloat():
-		return cast(t, "$0", a.of(t, "sum", arg))
+	case t.IsFloat(): // DuckDB begins with 0, so it never gives -0
+		return cast(t, "CASE WHEN $0 = 0 AND $1 THEN -$0 ELSE $0 END", a.of(t, "sum", arg), a.of(value.Bool, "bool_and", sql(value.Bool, "signbit($0)", arg)))
 	case t.Is(value.Interval) && !a.bound.Distinct:
 		part := func(template string) *tree.Expr {
 			return cast(value.Int8, "$0", a.of(value.Int8, "sum", sql(value.Int8, template, arg)))

@@ -39,7 +39,7 @@ func (s *snapshot) Probe(ctx context.Context, tables []*tree.Table) ([]pushdown.
 			return nil, err
 		case sqlerr.Is(err, pgerrcode.UndefinedTable):
 			continue
-		case err != nil: // the table has changed, and reading it will say what is wrong
+		case c == nil: // the table has changed, and reading it will say what is wrong
 			token = err.Error()
 		default:
 			token = fmt.Sprintf("%x", c.hash())

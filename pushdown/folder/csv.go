@@ -24,7 +24,17 @@ var encodings = map[string]string{
 	"latin-1": "latin-1", "latin1": "latin-1", "iso-8859-1": "latin-1",
 }
 
-var delimiters = []string{",", ";", "\t", "|"}
+// hiveDelimiter is that of Hive's text files, in which a quote is a character like any other.
+const hiveDelimiter = "\x01"
+
+var delimiters = []string{",", ";", "\t", "|", hiveDelimiter}
+
+func quoteFor(delimiter string) string {
+	if delimiter == hiveDelimiter {
+		return ""
+	}
+	return `"`
+}
 
 const (
 	// headLines is how far down the header may be.
@@ -39,7 +49,8 @@ type csvFile struct {
 	place
 	file
 	delimiter string
-	skip      int // the lines before the first row
+	skip      int  // the lines before the first row
+	spaced    bool // a space follows each delimiter
 	names     []string
 	rows      int64
 	blankRows bool
@@ -66,10 +77,13 @@ func (c *csvFile) options(delimiter, quote string, width int) string {
 		driver.Quote(delimiter), quote, encodings[strings.ToLower(c.Encoding)], cmp.Or(compression, "none"), strings.Join(fields, ", "))
 }
 
-// head reads the first rows leniently. A row is as long as it is written.
+// head reads the first rows leniently. A row is as long as it is written. Blank lines count only at a width of 1.
 func (c *csvFile) head(ctx context.Context, delimiter, quote string, width int) ([][]string, error) {
-	table, err := c.db.Query(ctx, fmt.Sprintf("SELECT * FROM read_csv(%s, %s, null_padding = true, strict_mode = false, parallel = false, nullstr = chr(30)) LIMIT %d",
-		c.paths(c.file), c.options(delimiter, quote, width), headLines), slices.Repeat([]value.Type{value.Text}, width)...)
+	options := c.options(delimiter, quote, width) + ", strict_mode = false, parallel = false"
+	if width > 1 {
+		options += ", null_padding = true, nullstr = chr(30)"
+	}
+	table, err := c.db.Query(ctx, fmt.Sprintf("SELECT * FROM read_csv(%s, %s) LIMIT %d", c.paths(c.file), options, headLines), slices.Repeat([]value.Type{value.Text}, width)...)
 	if err != nil {
 		return nil, c.explain(ctx, err)
 	}
@@ -130,7 +144,7 @@ func (c *csvFile) findHeader(ctx context.Context) error {
 	for i, line := range lines {
 		text := strings.Join(line, "")
 		if passed >= nonBlank(rows[:header]) && text != "" && strings.Contains(text, heading) {
-			c.skip = i
+			c.skip, c.spaced = i, len(c.names) > 1 && strings.Count(text, c.delimiter+" ") == len(c.names)-1
 			return nil
 		}
 		if strings.Trim(text, c.delimiter+`" `) != "" {
@@ -166,7 +180,7 @@ func isHeader(rows [][]string) func(row []string) bool {
 	}
 	return func(row []string) bool {
 		unnamedIndex := len(row) == 2 && row[0] == "" && row[1] != "" && widest == 2
-		return filled(row)*2 > widest && (len(row) >= widest || filled(row) > 2) || unnamedIndex
+		return filled(row)*2 > widest || unnamedIndex
 	}
 }
 
@@ -186,7 +200,7 @@ func (c *csvFile) split(ctx context.Context, lines [][]string) (best [][]string,
 			continue
 		}
 		// Fields that span lines, and tabs at a line's ends, were not counted.
-		rows, err := c.head(ctx, delimiter, `"`, min(2*width+16, maxColumns+1))
+		rows, err := c.head(ctx, delimiter, quoteFor(delimiter), min(2*width+16, maxColumns+1))
 		if err != nil {
 			return nil, err
 		}

@@ -10,11 +10,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/zeebo/xxh3"
+	"golang.org/x/sys/unix"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/pushdown/duck/driver"
@@ -29,15 +29,16 @@ type file struct {
 
 type version struct {
 	size, modified int64
-	inode          uint64
+	// changed also moves when a writer sets the time of modification back, as cp -p does.
+	changed int64
+	inode   uint64
 }
 
-func versionOf(info fs.FileInfo) version {
-	v := version{size: info.Size(), modified: info.ModTime().UnixNano()}
-	if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-		v.inode = stat.Ino
-	}
-	return v
+// stat gives the version of what is at path, and its kind: S_IFREG, S_IFDIR or another.
+func (s *source) stat(path string) (v version, kind uint32, err error) {
+	var info unix.Stat_t
+	err = unix.Stat(filepath.Join(s.root, path), &info)
+	return version{info.Size, info.Mtim.Nano(), info.Ctim.Nano(), info.Ino}, uint32(info.Mode) & unix.S_IFMT, err //nolint:unconvert // Mode is narrower on macOS
 }
 
 func (f file) hash() uint64 { return xxh3.HashString(fmt.Sprint(f.path, f.version)) }
@@ -92,15 +93,15 @@ func (s *source) list(ctx context.Context, p place) (*content, error) {
 // walk adds the files at path. They are ready if a folder above them holds the table's marker.
 func (s *source) walk(c *content, path string, depth int, ready bool) error {
 	full := filepath.Join(s.root, path)
-	info, err := os.Stat(full)
+	found, kind, err := s.stat(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
 		return nil
 	case err != nil:
-		return sqlerr.New(pgerrcode.IOError, "%w", err)
+		return sqlerr.New(pgerrcode.IOError, "cannot read %s: %w", path, err)
 	case depth > maxDepth:
 		return sqlerr.New(pgerrcode.ProgramLimitExceeded, "%s lies more than %d folders deep", path, maxDepth)
-	case info.Mode().IsRegular():
+	case kind == unix.S_IFREG:
 		if depth == 0 && !ready {
 			_, err := os.Stat(filepath.Join(filepath.Dir(full), c.ReadyMarker))
 			ready = err == nil
@@ -108,15 +109,15 @@ func (s *source) walk(c *content, path string, depth int, ready bool) error {
 		if !ready {
 			return nil
 		}
-		return s.add(c, file{path: path, version: versionOf(info)}, depth == 0)
-	case !info.IsDir():
+		return s.add(c, file{path: path, version: found}, depth == 0)
+	case kind != unix.S_IFDIR:
 		return nil
 	}
 	entries, err := os.ReadDir(full)
 	if err != nil {
 		return sqlerr.New(pgerrcode.IOError, "%w", err)
 	}
-	if err := refuseLakeFormats(path, entries); err != nil {
+	if err := refuseLakeFormats(full, entries); err != nil {
 		return err
 	}
 	ready = ready || slices.ContainsFunc(entries, func(e os.DirEntry) bool { return e.Name() == c.ReadyMarker })
@@ -178,7 +179,7 @@ func hasFooter(path string, size int64) bool {
 // unchanged fails if one of the files is no longer as it was listed.
 func (s *source) unchanged(files ...file) error {
 	for _, f := range files {
-		if info, err := os.Stat(filepath.Join(s.root, f.path)); err != nil || versionOf(info) != f.version {
+		if now, _, err := s.stat(f.path); err != nil || now != f.version {
 			return errChanged(f.path)
 		}
 	}

@@ -25,8 +25,11 @@ type fixture struct {
 }
 
 func open(t testing.TB, tables ...pushdown.FileTable) *fixture {
-	t.Helper()
-	f := &fixture{TB: t, root: t.TempDir()}
+	return openAt(t, t.TempDir(), tables...)
+}
+
+func openAt(t testing.TB, root string, tables ...pushdown.FileTable) *fixture {
+	f := &fixture{TB: t, root: root}
 	var err error
 	f.Source, err = folder.Open(pushdown.Config{URL: f.root, Files: tables, TempDir: t.TempDir()})
 	f.check(err)

@@ -18,6 +18,10 @@ func (c *csvFile) typeColumns(ctx context.Context) (*layout, error) {
 	candidates := make([][]spelling, len(c.names))
 	for i, heading := range c.names {
 		l.columns[i] = column{name: columnName(heading), typ: value.Text, sql: fieldName(i), text: fieldName(i)}
+		if c.spaced {
+			l.columns[i].text = "nullif(ltrim(" + fieldName(i) + "), '')"
+			l.columns[i].sql = l.columns[i].text
+		}
 		if heading == "" {
 			l.columns[i].name = fmt.Sprint("column", i+1)
 		}
@@ -38,7 +42,7 @@ func (c *csvFile) typeColumns(ctx context.Context) (*layout, error) {
 		if t.trials == nil {
 			continue
 		}
-		if err := c.decide(&l.columns[i], t); err != nil {
+		if err := c.decide(ctx, &l.columns[i], t); err != nil {
 			return nil, err
 		}
 	}
@@ -116,8 +120,11 @@ func (c *csvFile) rival(fitting []trial) *trial {
 	return nil
 }
 
+// amountPlaces is the most that amounts of money have.
+const amountPlaces = 4
+
 // decide sets a column's type and how it is read, or says what stands in the way.
-func (c *csvFile) decide(column *column, t tally) error {
+func (c *csvFile) decide(ctx context.Context, column *column, t tally) error {
 	declared, isDeclared := c.declared(column.name)
 	fitting := t.fitting()
 	switch {
@@ -140,6 +147,10 @@ func (c *csvFile) decide(column *column, t tally) error {
 		return badFile(c.path, "%q in column %s may or may not have a decimal comma or point; set the table's option %s or %s, or columns: {%[2]s: text}",
 			t.marked, column.name, pointOption, commaOption)
 	}
+	if plain := t.trials[0]; !isDeclared && chosen.kind.IsFloat() && plain.fits*2 > t.values && plain.places > 0 && plain.places <= amountPlaces {
+		return badFile(c.path, "column %s holds exact amounts, but also %.80q; correct the file, or set the table's option columns: {%[1]s: double precision}",
+			column.name, plain.misfit)
+	}
 	if t.untidy {
 		column.sql = present(column.sql)
 	}
@@ -147,7 +158,7 @@ func (c *csvFile) decide(column *column, t tally) error {
 	switch {
 	case isDeclared:
 		column.typ = declared
-		return c.checkRoom(column, chosen, t)
+		return c.checkRoom(ctx, column, chosen, t)
 	case isNumber:
 		column.typ = numberType(chosen.whole, chosen.places)
 	case chosen.kind.Is(value.Timestamp) && !t.clocked:
@@ -173,7 +184,7 @@ func numberType(whole, places int) value.Type {
 }
 
 // checkRoom fails if a value would be rounded or cut to fit its declared type.
-func (c *csvFile) checkRoom(column *column, chosen trial, t tally) error {
+func (c *csvFile) checkRoom(ctx context.Context, column *column, chosen trial, t tally) error {
 	width, scale, sized := duck.DecimalSize(column.typ)
 	switch {
 	case column.typ.IsInteger() && chosen.places > 0, sized && chosen.places > scale:
@@ -182,6 +193,13 @@ func (c *csvFile) checkRoom(column *column, chosen trial, t tally) error {
 		return badFile(c.path, "column %s has numbers of %d digits, too large for its declared type %s", column.name, chosen.whole, column.typ)
 	case column.typ.Is(value.Date) && t.clocked:
 		return badFile(c.path, "column %s has times of day, which its declared type date would drop", column.name)
+	case column.typ.IsInteger() && chosen.whole == duck.IntegerDigits(column.typ):
+		large, err := c.db.Query(ctx, fmt.Sprintf("SELECT n FROM (SELECT %s AS n FROM read_csv(%s, %s)) WHERE n IS NOT NULL AND TRY_CAST(n AS %s) IS NULL LIMIT 1",
+			column.sql, c.paths(c.file), c.rowOptions(), duck.Storage(column.typ)), value.Text)
+		if len(large) > 0 {
+			return badFile(c.path, "column %s has the number %s, too large for its declared type %s", column.name, large[0][0].Text(), column.typ)
+		}
+		return err
 	}
 	return nil
 }

@@ -33,6 +33,8 @@ type column struct {
 	text string
 	// digits marks identifiers: text that would be numbers but for their leading zeros.
 	digits bool
+	// key is that of the key=value folders that give it, if the file does not.
+	key string
 }
 
 func (l *layout) column(name string) *column {

@@ -17,6 +17,8 @@ const pathColumn = "file path"
 // nullPartition is Hive's name for NULL.
 const nullPartition = "__HIVE_DEFAULT_PARTITION__"
 
+func isNullPartition(text string) bool { return text == nullPartition || text == "NULL" || text == "" }
+
 // partitionsOf gives the key and value of each key=value folder between a table's own and a file.
 func partitionsOf(c *content, f file) iter.Seq2[string, string] {
 	return func(yield func(key, text string) bool) {
@@ -35,7 +37,7 @@ var partitionInteger = regexp.MustCompile(`^(\d\d?|-?[1-9]\d{0,17})$`)
 func partitionType(text string) value.Type {
 	_, notDate := time.Parse(time.DateOnly, text)
 	switch {
-	case text == nullPartition || text == "NULL" || text == "":
+	case isNullPartition(text):
 		return value.Type{}
 	case notDate == nil:
 		return value.Date
@@ -47,8 +49,7 @@ func partitionType(text string) value.Type {
 	return value.Int8
 }
 
-// partitionColumns gives a column for each key. It is computed from the file's path, so that DuckDB skips the files for
-// which a filter on it cannot hold.
+// partitionColumns gives a column for each key. It is computed from the file's path.
 func partitionColumns(c *content) map[string]column {
 	types := map[string]value.Type{}
 	for _, f := range c.files {
@@ -69,7 +70,7 @@ func partitionColumns(c *content) map[string]column {
 		if declared, ok := c.declared(columnName(key)); ok {
 			typ = declared
 		}
-		columns[key] = column{name: columnName(key), typ: typ, sql: text, text: text}
+		columns[key] = column{name: columnName(key), typ: typ, sql: text, text: text, key: key}
 	}
 	return columns
 }

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strings"
@@ -15,13 +14,12 @@ import (
 )
 
 // read gives DuckDB's query for a table's files, with the columns and types that the table was described with.
-func (s *source) read(ctx context.Context, c *content, table *tree.Table) (duck.Table, error) {
-	groups, err := s.groups(ctx, c)
-	if err != nil {
-		return duck.Table{}, err
-	}
-	selects := make([]string, len(groups))
-	for i, group := range groups {
+func (s *source) read(c *content, groups []fileGroup, table *tree.Table) duck.Table {
+	var selects []string
+	for _, group := range groups {
+		if len(group.files) == 0 {
+			continue
+		}
 		columns := make([]string, len(table.Columns))
 		for j, wanted := range table.Columns {
 			sql := group.readColumn(c.place, wanted)
@@ -31,13 +29,14 @@ func (s *source) read(ctx context.Context, c *content, table *tree.Table) (duck.
 			columns[j] = fmt.Sprintf("CAST(%s AS %s) AS %s", sql, duck.Storage(wanted.Type), driver.QuoteName(fmt.Sprint("column ", j)))
 		}
 		l := group.layout
-		selects[i] = fmt.Sprintf("SELECT %s FROM %s(%s, %s, filename = %s)",
+		query := fmt.Sprintf("SELECT %s FROM %s(%s, %s, filename = %s)",
 			strings.Join(columns, ", "), l.reader, s.paths(group.files...), l.options, driver.Quote(pathColumn))
 		if l.filter != "" {
-			selects[i] += " WHERE " + l.filter
+			query += " WHERE " + l.filter
 		}
+		selects = append(selects, query)
 	}
-	return duck.Table{SQL: unionAll(selects)}, nil
+	return duck.Table{SQL: unionAll(selects)}
 }
 
 // unionAll nests evenly, as DuckDB limits the depth of a query.

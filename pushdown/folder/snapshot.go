@@ -3,9 +3,11 @@ package folder
 import (
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/cubist-db/cubist/internal/eval"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
@@ -58,12 +60,16 @@ type reading struct {
 	*driver.Result
 	source *source
 	files  []file
+	tables []string // their paths
 }
 
 // verdict gives the outcome of a reading that has ended with err. A change of a file explains any other error.
 func (r *reading) verdict(err error) error {
 	if changed := r.source.unchanged(r.files...); changed != nil {
 		return changed
+	}
+	if sqlerr.Is(err, pgerrcode.InternalError) && strings.Contains(err.Error(), "TProtocolException") { // Parquet's page headers are Thrift
+		return sqlerr.New(pgerrcode.DataCorrupted, "a file of %s is damaged: %w", strings.Join(r.tables, " or "), err)
 	}
 	return err
 }
@@ -78,16 +84,28 @@ func (r *reading) Next() ([]value.Value, error) {
 
 func (s *snapshot) start(ctx context.Context, statement *pushdown.Statement) (*reading, error) {
 	r := &reading{source: s.source}
+	marked := *statement
+	var filters map[*tree.Table][]*tree.Expr
+	marked.Query, filters = findFilters(statement.Query)
+	env := &eval.Env{Settings: statement.Settings, Schema: &tree.Schema{Collations: duck.Collations()}}
 	engine := duck.Engine{DB: s.source.db, Table: func(ctx context.Context, table *tree.Table) (duck.Table, error) {
 		c, err := s.content(ctx, table)
 		if err != nil {
 			return duck.Table{}, err
 		}
-		r.files = append(r.files, c.files...)
-		return s.source.read(ctx, c, table)
+		groups, err := s.source.groups(ctx, c)
+		if err != nil {
+			return duck.Table{}, err
+		}
+		for i := range groups {
+			groups[i].files = s.source.prune(c, groups[i], table, filters[table], env)
+			r.files = append(r.files, groups[i].files...)
+		}
+		r.tables = append(r.tables, c.Path)
+		return s.source.read(c, groups, table), nil
 	}}
 	var err error
-	if r.Result, err = engine.Start(ctx, statement); err != nil {
+	if r.Result, err = engine.Start(ctx, &marked); err != nil {
 		return nil, r.verdict(err)
 	}
 	// A reader may well stop before the end, and a query that sorts or aggregates has read its files by now.

@@ -29,6 +29,10 @@ const (
 
 var plainNumber = spelling{value.Numeric, `-?\d+(\.\d+)?`, "$", pointOption}
 
+// scientificNumber allows the exponents that a spreadsheet gives to large and small numbers, and keeps them exact.
+var scientificNumber = spelling{value.Numeric, `-?(\d+(\.\d+)?|\d(\.\d{1,10})?[eE]([-+]?0?\d|\+?1[0-6]))`,
+	`CASE WHEN contains(lower($), 'e') THEN rtrim(rtrim(CAST(CAST($ AS DECIMAL(38,20)) AS VARCHAR), '0'), '.') ELSE $ END`, ""}
+
 // groupedNumber allows thousands to be marked, and a minus to be written as typesetters and accountants do.
 func groupedNumber(point, thousands, option string) spelling {
 	magnitude := `((\d+|[1-9]\d{0,2}((\` + thousands + `\d{3})+|(` + spaces + `\d{3})+))(\` + point + `\d*)?|\` + point + `\d+)`
@@ -62,7 +66,7 @@ func (p place) spellings() []spelling {
 		all = append(all, groupedNumber(",", ".", commaOption))
 	}
 	if p.DecimalSeparator != "," {
-		all = append(all, groupedNumber(".", ",", pointOption),
+		all = append(all, groupedNumber(".", ",", pointOption), scientificNumber,
 			spelling{value.Float8, `[-+]?((\d+\.?\d*|\.\d+)([eE][-+]?\d+)?|(?i:inf|infinity|nan))`, "TRY_CAST($ AS DOUBLE)", ""})
 	}
 	const slashed = "translate($, '.-,', '//')"
@@ -74,7 +78,7 @@ func (p place) spellings() []spelling {
 		spelling{value.Timestamptz, isoPattern + `[ T]` + clockPattern + ` ?(Z|UTC|[-+]\d\d(:?\d\d)?)`,
 			`TRY_CAST(regexp_replace(replace($, 'UTC', 'Z'), '(:\d\d(?:\.\d+)?) ([-+Z])', '\1\2') AS TIMESTAMPTZ)`, ""},
 		dated(`\d{4}[./]\d\d?[./]\d\d?`+anyClock, "replace($, ',', '')", "", "%Y/%m/%d", "%Y.%m.%d"),
-		dated(`(\d\d?[-. ]+\pL{3,9}|\pL{3,9}\.? \d\d?)[-., ]+\d{4}`+anyClock, `regexp_replace($, '(\pL)[-., ]+|[-.,] *(\pL|\d{4}\b|\d\d?:)', '\1 \2', 'g')`, "",
+		dated(`(\d\d?[-. ]+[A-Za-z]{3,9}|[A-Za-z]{3,9}\.? \d\d?)[-., ]+\d{4}`+anyClock, `regexp_replace($, '([A-Za-z])[-., ]+|[-.,] *([A-Za-z]|\d{4}\b|\d\d?:)', '\1 \2', 'g')`, "",
 			"%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"))
 	if p.DateFormat == "" {
 		const pattern = `\d\d?[-./]\d\d?[-./]\d{4}` + anyClock
@@ -109,9 +113,10 @@ func (s spelling) on(field string) string { return strings.ReplaceAll(s.read, "$
 // missing are the marks that stand for NULL among values that are not text.
 const missing = `'', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A'`
 
-func trimmed(field string) string { return "trim(" + field + ", ' \t\u00a0')" }
-
-// present gives a field without the space around it, or NULL.
+// present gives a field without the space around it, or NULL. Trimming is slow, and most fields plainly need none.
 func present(field string) string {
-	return "CASE WHEN " + trimmed(field) + " NOT IN (" + missing + ") THEN " + trimmed(field) + " END"
+	const isTidy = "($ >= '+' AND $ < 'N' OR $ >= 'O' AND $ < '[' OR $ >= 'a' AND $ < 'n' OR $ >= 'o' AND $ < '{') AND " +
+		"NOT (suffix($, ' ') OR suffix($, '\t') OR suffix($, '\u00a0'))"
+	const trimmed = "trim($, ' \t\u00a0')"
+	return strings.ReplaceAll("CASE WHEN "+isTidy+" THEN $ WHEN "+trimmed+" NOT IN ("+missing+") THEN "+trimmed+" END", "$", field)
 }

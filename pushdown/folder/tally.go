@@ -93,21 +93,24 @@ func (c *csvFile) tallies(ctx context.Context, candidates [][]spelling, limit in
 	return tallies, nil
 }
 
-const shortYearPattern = `\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?-\pL{3}-\d\d`
+const shortYearPattern = `\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d`
 
 // rowOptions are those that read the file's rows.
 func (c *csvFile) rowOptions() string {
-	options := c.options(c.delimiter, `"`, len(c.names))
-	if c.Header != nil && !*c.Header {
-		return options + `, nullstr = ['', '\N']` // as Hive writes NULL
+	options := c.options(c.delimiter, quoteFor(c.delimiter), len(c.names))
+	switch headless := c.Header != nil && !*c.Header; {
+	case headless && c.delimiter == hiveDelimiter:
+		return options + `, nullstr = '\N'`
+	case headless:
+		return options + `, nullstr = ['', '\N']`
 	}
 	return strings.Replace(options, "header = false", "header = true", 1) + ", skip = " + strconv.Itoa(c.skip)
 }
 
 func (c *csvFile) notBlank() string {
-	tests := make([]string, len(c.names))
-	for i := range tests {
-		tests[i] = "coalesce(trim(" + fieldName(i) + ") <> '', false)"
+	fields := make([]string, len(c.names))
+	for i := range fields {
+		fields[i] = fieldName(i)
 	}
-	return strings.Join(tests, " OR ")
+	return "CASE WHEN " + fields[0] + " >= '!' THEN true ELSE trim(concat(" + strings.Join(fields, ", ") + ")) <> '' END"
 }

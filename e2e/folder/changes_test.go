@@ -1,0 +1,110 @@
+package folder
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+)
+
+const project = `
+project: shop
+source: ${SOURCE_URL}
+tables:
+  - {name: sales, ready_marker: _SUCCESS}
+models:
+  - name: sales
+    from: sales JOIN store ON store_id = store.id
+    partition: make_date(year, month, 1)
+    cubes:
+      - name: monthly
+        dimensions: [year, month, city]
+        measures: [sum(amount)]
+`
+
+type shop struct {
+	*harness.Server
+	t    *testing.T
+	root string
+}
+
+func (s shop) write(name, content string) {
+	path := filepath.Join(s.root, name)
+	harness.Must(s.t, os.MkdirAll(filepath.Dir(path), 0o700))
+	harness.Must(s.t, os.WriteFile(path, []byte(content), 0o600))
+}
+
+func openShop(t *testing.T) shop {
+	s := shop{t: t, root: t.TempDir()}
+	s.write("store.csv", "id;city\n1;Lyon\n2;Graz\n")
+	s.write("salaries.csv", "name,salary\nAnn,1\n")
+	s.write("sales/year=2024/month=01/a.csv", "store_id,amount\n1,0.10\n2,0.20\n")
+	s.write("sales/year=2024/month=01/_SUCCESS", "")
+	s.Server = harness.Serve(t, harness.Config{Project: project, Source: s.root, Flags: []string{"--watch-interval", "100ms"}})
+	return s
+}
+
+// await wants the files to give an answer at once, and the cube to catch up by itself.
+func (s shop) await(want string) {
+	s.t.Helper()
+	const query = "SELECT city, sum(amount) FROM sales JOIN store ON store_id = store.id GROUP BY 1 ORDER BY 1"
+	for _, setting := range []string{"cubist.cubes=off", "cubist.max_staleness=0"} {
+		if got := fmt.Sprint(harness.Query(s.t, s.URL, query, setting)); got != want {
+			s.t.Fatalf("with %s: got %s, want %s", setting, got, want)
+		}
+	}
+	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		got := harness.Ask(s.URL, query, "cubist.pushdown=off")
+		if fmt.Sprint(got.Rows) == want {
+			return
+		} else if time.Now().After(deadline) {
+			s.t.Fatalf("from the cube: got %v, want %s", got, want)
+		}
+	}
+}
+
+func TestCubesFollowTheFiles(t *testing.T) {
+	s := openShop(t)
+	s.await("[[Graz 0.20] [Lyon 0.10]]")
+	s.write("sales/year=2024/month=02/a.csv", "store_id,amount\n1,1.00\n")
+	s.await("[[Graz 0.20] [Lyon 0.10]]")
+	s.write("sales/year=2024/month=02/_SUCCESS", "")
+	s.await("[[Graz 0.20] [Lyon 1.10]]")
+	s.write("sales/year=2024/month=01/a.csv", "store_id,amount\n1,0.10\n2,0.30\n")
+	s.await("[[Graz 0.30] [Lyon 1.10]]")
+	s.write("store.csv", "id;city\n1;Lyon\n2;Linz\n")
+	s.await("[[Linz 0.30] [Lyon 1.10]]")
+
+	s.Stop()
+	harness.Must(t, os.RemoveAll(filepath.Join(s.root, "sales/year=2024/month=01")))
+	s.Restart()
+	s.await("[[Lyon 1.00]]")
+
+	s.write("sales/year=2024/month=02/b.csv", "store_id,amount\n1,2.00\n1,two\n")
+	if got := harness.Ask(s.URL, "SELECT sum(amount) FROM sales", "cubist.max_staleness=0"); !strings.Contains(got.Message, "month=02/b.csv") {
+		t.Errorf("with a broken file: %v", got)
+	}
+	s.write("sales/year=2024/month=02/b.csv", "store_id,amount\n1,2.00\n1,2\n")
+	s.await("[[Lyon 5.00]]")
+}
+
+func TestOnlyTheProjectsTablesCanBeRead(t *testing.T) {
+	s := openShop(t)
+	path := filepath.Join(s.root, "salaries.csv")
+	for query, want := range map[string]string{
+		"SELECT * FROM salaries":                                    "42P01",
+		`SELECT * FROM "` + path + `"`:                              "42P01",
+		"SELECT * FROM read_csv('" + path + "')":                    "42883",
+		"SELECT pg_read_file('" + path + "')":                       "42501",
+		"COPY store TO '" + path + "'":                              "42501",
+		"SELECT * FROM store WHERE city = 'x'') OR (''$0'' = ''$0'": "",
+	} {
+		if got := harness.Ask(s.URL, query); got.State != want || len(got.Rows) > 0 {
+			t.Errorf("%s: got %v, want the SQLSTATE %q", query, got, want)
+		}
+	}
+}
