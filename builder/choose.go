@@ -16,6 +16,8 @@ const (
 	maxChosen    = 64
 	// cheapRows is a size below which a cuboid is read in less time than the rest of a query takes.
 	cheapRows = 2048
+	// rowBytes is the most that a cell may hold and still count as one row.
+	rowBytes = 64
 	// usualSegments is about how many a query reads of a cube that has a partition.
 	usualSegments = 8
 )
@@ -94,9 +96,10 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 	return c
 }
 
+// sized counts a cell that holds a large set or sketch as the many rows that it costs to read.
 func (c *choice) sized(attributes []int) catalog.Cuboid {
 	cuboid := c.estimate(attributes)
-	cuboid.Attributes = attributes
+	cuboid.Attributes, cuboid.Rows = attributes, max(cuboid.Rows, cuboid.Bytes/rowBytes)
 	return cuboid
 }
 

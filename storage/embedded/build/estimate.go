@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/storage/embedded/accum"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/disk"
 	"github.com/cubist-db/cubist/storage/embedded/kernel"
@@ -18,11 +19,25 @@ const sampleRows = 16 << 10
 type sample struct {
 	rows  int
 	codes [][]uint32 // by position
-	// The bytes of the whole cuboid: in measures of one size for each cell, in other measures, and in neither those nor codes.
-	fixed, variable, overhead int64
+	// The bytes of the whole cuboid: in measures of one size for each cell, and in neither measures nor codes.
+	fixed, overhead int64
+	states          map[int]*growth // by measure
 
 	groups kernel.Groups
 	counts []int32
+}
+
+// growth describes a measure whose cells grow as they merge, such as a set or a sketch.
+type growth struct {
+	total accum.Accumulator // of all cells
+	// The bytes of all cells, and of the one that they make together.
+	apart, merged float64
+}
+
+// bytesIn guesses the size of the measure in so many cells. Merging saves nothing until cells come near to holding everything.
+func (g *growth) bytesIn(rows float64) float64 {
+	full := rows * max(1, g.merged)
+	return -full * math.Expm1(-g.apart/full)
 }
 
 // Estimate implements storage.Draft.
@@ -37,7 +52,12 @@ func (d *draft) Estimate(attributes []int) catalog.Cuboid {
 	}
 	s := d.samples[parent]
 	if s == nil {
-		s = &sample{codes: make([][]uint32, len(parent.Attributes))}
+		s = &sample{codes: make([][]uint32, len(parent.Attributes)), states: map[int]*growth{}}
+		for i, measure := range d.measures {
+			if !slices.Contains([]catalog.MeasureKind{catalog.Count, catalog.Sum, catalog.Min, catalog.Max}, measure.Kind) {
+				s.states[i] = &growth{total: measure.New(nil)}
+			}
+		}
 		if disk.Guard(func() error { return s.draw(parent) }) != nil {
 			return estimate // Build will meet the same fault, and report it
 		}
@@ -51,8 +71,10 @@ func (d *draft) Estimate(attributes []int) catalog.Cuboid {
 	all := float64(parent.Rows())
 	rows := max(min(s.distinct(digits, sizes, all), product, all), float64(slices.Max(append(sizes, 1))))
 	estimate.Rows = int64(math.Round(rows))
-	// Sets and sketches grow as their cells merge, so that together they shrink more slowly than the rows do.
-	estimate.Bytes = s.overhead + int64(rows*float64(width)+float64(s.fixed)*rows/all+float64(s.variable)*math.Cbrt(rows/all))
+	estimate.Bytes = s.overhead + int64(rows*float64(width)+float64(s.fixed)*rows/all)
+	for _, state := range s.states {
+		estimate.Bytes += int64(state.bytesIn(rows))
+	}
 	return estimate
 }
 
@@ -64,7 +86,9 @@ func (s *sample) draw(cuboid *segment.Cuboid) error {
 		if err != nil {
 			return err
 		}
-		s.weigh(cells)
+		if err := s.weigh(cells); err != nil {
+			return err
+		}
 		for row := range cells.Rows {
 			if random.Int64N(left) < int64(sampleRows-s.rows) {
 				for position, codes := range cells.Codes {
@@ -76,17 +100,37 @@ func (s *sample) draw(cuboid *segment.Cuboid) error {
 		}
 	}
 	s.overhead /= int64(len(cuboid.Chunks))
+	for _, state := range s.states {
+		cell, err := state.total.Encode([]uint32{0})
+		if err != nil {
+			return err
+		}
+		state.total, state.merged = nil, float64(len(cell.At(0).Text()))
+	}
 	return nil
 }
 
-func (s *sample) weigh(cells *segment.Cells) {
+func (s *sample) weigh(cells *segment.Cells) error {
 	for _, codes := range cells.Codes {
 		s.overhead -= int64(len(codes.Data))
 	}
-	for _, measure := range cells.Measures {
-		s.overhead -= int64(measure.Size())
-		s.fixed, s.variable = s.fixed+int64(measure.Size()-len(measure.Bytes)), s.variable+int64(len(measure.Bytes))
+	var buffer column.Buffer
+	groups := make([]uint32, kernel.BatchRows)
+	for i, measure := range cells.Measures {
+		s.overhead, s.fixed = s.overhead-int64(measure.Size()), s.fixed+int64(measure.Size())
+		state := s.states[i]
+		if state == nil {
+			continue
+		}
+		s.fixed, state.apart = s.fixed-int64(len(measure.Bytes)), state.apart+float64(len(measure.Bytes))
+		for start := 0; start < cells.Rows; start += len(groups) {
+			rows := column.Span(start, min(start+len(groups), cells.Rows))
+			if err := state.total.Merge(groups[:rows.Count], 1, buffer.Read(measure, rows)); err != nil {
+				return err
+			}
+		}
 	}
+	return nil
 }
 
 // distinct estimates the number of different keys among all cells, by Haas and Stokes's Duj1. It is exact if all are sampled.
