@@ -47,10 +47,9 @@ type Builder struct {
 
 	ledger   ledger
 	watchers sync.Map // by project name
-	// Whether a query has read a cube in this second, and in the one before.
-	queried, serving atomic.Bool
-	litter           atomic.Bool  // there may be files to remove
-	sweeping         sync.RWMutex // held from the listing of live files to the removal of others
+	cores    cores
+	litter   atomic.Bool  // there may be files to remove
+	sweeping sync.RWMutex // held from the listing of live files to the removal of others
 
 	mu      sync.Mutex // guards what follows, and every job
 	jobs    map[int64]*job
@@ -64,6 +63,7 @@ func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, opt
 	options.Jobs = cmp.Or(options.Jobs, max(1, runtime.GOMAXPROCS(0)/4))
 	options.Interval = cmp.Or(options.Interval, 2*time.Second)
 	b := &Builder{catalog: c, store: store, sources: sources, options: options, jobs: map[int64]*job{}}
+	b.cores.count = runtime.GOMAXPROCS(0)
 	b.ledger.entries = map[string]entry{}
 	b.life, b.end = context.WithCancel(pushdown.InBackground(context.Background()))
 	b.slots = semaphore.NewWeighted(int64(options.Jobs))
@@ -97,7 +97,7 @@ func (b *Builder) Run(ctx context.Context) error {
 		select {
 		case <-version.Superseded():
 		case <-ticks.C:
-			b.serving.Store(b.queried.Swap(false))
+			b.cores.tick()
 			if start := time.Now(); start.After(nextSweep) && b.litter.Swap(false) {
 				if b.sweep(ctx) {
 					b.litter.Store(true)
@@ -123,13 +123,4 @@ func (b *Builder) survive(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// limitsFor gives the limits of a build that starts now. While queries are coming in, it leaves them a core.
-func (b *Builder) limitsFor(cube *catalog.Cube) storage.Limits {
-	limits := storage.Limits{Memory: cmp.Or(cube.Memory, b.options.Memory), Workers: cmp.Or(cube.Workers, b.options.Workers)}
-	if cube.Workers == 0 && (b.serving.Load() || b.queried.Load()) {
-		limits.Workers = max(1, min(limits.Workers, (runtime.GOMAXPROCS(0)-1)/b.options.Jobs))
-	}
-	return limits
 }

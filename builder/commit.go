@@ -44,6 +44,7 @@ func (c *commit) close() {
 
 // reconcile compares part of the cube with a view, and takes in what follows: stale segments and new snapshots.
 func (c *commit) reconcile(ctx context.Context, v *view, s scope) error {
+	v.serial = c.limits.Workers == 1
 	f, err := c.builder.survey(ctx, v, c.cube, s, c.limits.Workers)
 	if err != nil {
 		return err

@@ -110,15 +110,14 @@ func hintFor(segment *catalog.Segment, state *pushdown.TableState, model *catalo
 	return strings.Join(hints, " "), true
 }
 
-// VerifiedAt says when a segment was last known to equal the source, lookups included.
+// VerifiedAt is LastVerified for a query that reads the segment.
 func (b *Builder) VerifiedAt(cube *catalog.Cube, segment *catalog.Segment) time.Time {
-	if !b.queried.Load() { // a store on every query would make the cores fight over it
-		b.queried.Store(true)
-	}
-	return b.verifiedAt(cube, segment)
+	b.cores.noteQuery()
+	return b.LastVerified(cube, segment)
 }
 
-func (b *Builder) verifiedAt(cube *catalog.Cube, segment *catalog.Segment) time.Time {
+// LastVerified says when a segment was last known to equal the source, lookups included.
+func (b *Builder) LastVerified(cube *catalog.Cube, segment *catalog.Segment) time.Time {
 	b.ledger.mu.RLock()
 	defer b.ledger.mu.RUnlock()
 	at := b.ledger.find(segment).at

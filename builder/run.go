@@ -97,6 +97,8 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 	defer stop()
 	c, unverified, snapshotted := b.newCommit(project, cube), r.unverified, r.snapshotted
 	defer c.close()
+	b.cores.occupy(c.limits.Workers)
+	defer b.cores.occupy(-c.limits.Workers)
 	if done, err = r.prepare(stepCtx, project, c); err != nil {
 		return false, cmp.Or(context.Cause(stepCtx), errors.Join(err, c.giveUp()))
 	}

@@ -35,7 +35,7 @@ func (b *Builder) Status(project string, cube *catalog.Cube) (s Status) {
 	for _, segment := range cube.Segments {
 		s.SourceRows += segment.SourceRows
 		s.SourceBytes += segment.Provenance.Bytes
-		if at := b.verifiedAt(cube, segment); !segment.Stale && (s.VerifiedAt.IsZero() || at.Before(s.VerifiedAt)) {
+		if at := b.LastVerified(cube, segment); !segment.Stale && (s.VerifiedAt.IsZero() || at.Before(s.VerifiedAt)) {
 			s.VerifiedAt = at
 		}
 	}

@@ -23,6 +23,7 @@ type view struct {
 	snapshot pushdown.Snapshot
 	at       time.Time // no later than the moment; zero if unknown
 	release  func()    // ends the snapshot early; nil if that is not the builder's
+	serial   bool      // its user has one worker, and wants no more of the source
 	states   tableStates
 
 	stats   *pushdown.TableStats
@@ -101,7 +102,7 @@ func (b *Builder) withView(ctx context.Context, project *catalog.Project, model 
 }
 
 func (v *view) statement(q *tree.Query, inputs ...value.Table) *pushdown.Statement {
-	return &pushdown.Statement{Query: q, Settings: v.model.Settings, Inputs: inputs}
+	return &pushdown.Statement{Query: q, Settings: v.model.Settings, Inputs: inputs, Serial: v.serial}
 }
 
 func (v *view) query(ctx context.Context, q *tree.Query, inputs ...value.Table) (value.Table, error) {

@@ -25,6 +25,8 @@ type Statement struct {
 	// Formats is set when the rows go straight to a client: for each column 0 (text) or 1 (binary). The engine may then
 	// give KindEncoded values.
 	Formats []int16
+	// Serial asks the engine to leave its other cores alone.
+	Serial bool
 }
 
 // Source is where a project's tables live. Its methods may be called concurrently.

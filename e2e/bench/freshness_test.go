@@ -3,7 +3,6 @@ package bench
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -88,9 +87,12 @@ func (s sales) check(cubist client, sql string) {
 // BenchmarkUpkeep measures what it costs to keep a cube of five years current, with a million rows for each unit of scale.
 func BenchmarkUpkeep(b *testing.B) {
 	s := newSales(b, *scale*1e6, true)
-	s.dayByDay()
-	s.queriesDuringABuild()
-	s.oneMoreDay()
+	run := func(name string, part func(sales)) {
+		b.Run(name, func(b *testing.B) { part(sales{b, s.url, s.daily}) })
+	}
+	run("DayByDay", sales.dayByDay)
+	run("QueriesDuringABuild", sales.queriesDuringABuild)
+	run("OneMoreDay", sales.oneMoreDay)
 }
 
 func (s sales) dayByDay() {
@@ -109,8 +111,7 @@ func (s sales) dayByDay() {
 	one, many := connectToCubist(s.b, whole), connectToCubist(s.b, daily)
 	for _, q := range salesQueries {
 		s.check(many, q.sql)
-		runOne, runMany := one.prepare(q.sql), many.prepare(q.sql)
-		best, got := repeat(func() { runOne() }), repeat(func() { runMany() })
+		best, got := repeat(one.prepare(q.sql)), repeat(many.prepare(q.sql))
 		rows = append(rows, []string{q.name, milliseconds(best), milliseconds(got), ratio(got, best)})
 	}
 	printTable("A cube built in one piece, and by five years of daily builds, median ms", rows)
@@ -122,12 +123,9 @@ func (s sales) queriesDuringABuild() {
 	defer server.Stop()
 	server.Build()
 	cubist := connectToCubist(s.b, server)
-	// A dashboard's queries, without the one that takes milliseconds: it would be all of the tail.
-	var queries []func() result
+	var queries []func()
 	for _, q := range salesQueries {
-		if !strings.Contains(q.sql, "DISTINCT") {
-			queries = append(queries, cubist.prepare(q.sql))
-		}
+		queries = append(queries, cubist.prepare(q.sql))
 	}
 	sample := func(during func()) (times []time.Duration) {
 		done := make(chan struct{})
@@ -141,7 +139,7 @@ func (s sales) queriesDuringABuild() {
 				slices.Sort(times)
 				return times
 			case <-time.After(time.Millisecond):
-				times = append(times, timed(func() { queries[len(times)%len(queries)]() }))
+				times = append(times, timed(queries[len(times)%len(queries)]))
 			}
 		}
 	}

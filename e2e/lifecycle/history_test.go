@@ -192,7 +192,7 @@ func (h *history) kill() {
 		h.startJob()
 	}
 	// Short waits are the likelier, so that a fast machine is hit in the middle of a job too.
-	wait := time.Duration(h.Float64() * h.Float64() * float64(300*time.Millisecond))
+	wait := time.Duration(h.Float64() * h.Float64() * float64(120*time.Millisecond))
 	time.Sleep(wait)
 	if running := h.server.Query("SELECT count(*) FROM cubist.jobs WHERE state = 'running'"); running[0][0] != "0" {
 		h.counts["kills during a job"]++

@@ -42,7 +42,7 @@ func (n *snapshot) Fingerprints(ctx context.Context, statement *pushdown.Stateme
 		{Expr: tree.NewAggregate("count", value.Int8)},
 		{Expr: tree.NewAggregate("sum", value.Numeric, hash)},
 	}
-	rows, err := n.Run(ctx, &pushdown.Statement{Query: &q, Settings: statement.Settings, Inputs: statement.Inputs})
+	rows, err := n.Run(ctx, &pushdown.Statement{Query: &q, Settings: statement.Settings, Inputs: statement.Inputs, Serial: statement.Serial})
 	if err != nil {
 		return nil, err
 	}

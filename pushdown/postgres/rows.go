@@ -26,6 +26,9 @@ func newRequest(statement *pushdown.Statement) (*request, error) {
 		return nil, err
 	}
 	r := &request{settings: statement.Settings, sql: sql, formats: statement.Formats}
+	if statement.Serial {
+		r.before = []string{"SELECT pg_catalog.set_config('max_parallel_workers_per_gather', '0', true)"}
+	}
 	for _, target := range statement.Query.Targets {
 		r.types = append(r.types, target.Expr.Type)
 	}

@@ -26,7 +26,7 @@ func (n *snapshot) Scan(ctx context.Context, statement *pushdown.Statement, work
 	}
 	pieces := make(chan pushdown.Statement, len(queries))
 	for _, q := range queries {
-		pieces <- pushdown.Statement{Query: q, Settings: statement.Settings, Inputs: statement.Inputs}
+		pieces <- pushdown.Statement{Query: q, Settings: statement.Settings, Inputs: statement.Inputs, Serial: statement.Serial}
 	}
 	close(pieces)
 

@@ -121,7 +121,7 @@ func (s *Service) segments(project *catalog.Project) (rows []segmentRow) {
 		for _, segment := range cube.Segments {
 			row := segmentRow{
 				Cube: cube.Name, ID: segment.ID, State: "ready", SourceRows: segment.SourceRows, Cuboids: int64(len(segment.Cuboids)),
-				BuiltAt: segment.BuiltAt, VerifiedAt: s.Builder.VerifiedAt(cube, segment),
+				BuiltAt: segment.BuiltAt, VerifiedAt: s.Builder.LastVerified(cube, segment),
 			}
 			if segment.Range.From != catalog.NoStart {
 				row.From = cube.Model.Partition.FormatPoint(segment.Range.From)
