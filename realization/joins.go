@@ -44,7 +44,7 @@ func (m *matcher) matchJoins(whole group) ([]*tree.Expr, bool) {
 	for _, r := range m.outsideTables() {
 		// Neither would be any quicker than the source alone.
 		if m.cube != m.owner || r.Table.Is(m.model.Fact.Table) {
-			m.refuse(JoinMismatch, "", "%s is joined to itself row by row", r.Table)
+			m.refuseAll(JoinMismatch, "%s is joined to itself row by row", r.Table)
 			return nil, false
 		}
 	}

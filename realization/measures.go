@@ -75,7 +75,7 @@ func (m *matcher) matchAggregate(wanted *tree.Expr) (output, bool) {
 
 func (m *matcher) lacksMeasure(wanted *tree.Expr) {
 	if _, err := catalog.RecipeOf(wanted, m.Env.Schema); err != nil {
-		m.refuse(Unsupported, "", "%v", err)
+		m.refuseAll(Unsupported, "%v", err)
 		return
 	}
 	text, fix := m.queryText(wanted), ""

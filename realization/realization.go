@@ -4,7 +4,6 @@
 package realization
 
 import (
-	"cmp"
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -89,8 +88,7 @@ func Choose(request *Request) (*Realization, []Reason) {
 	if len(misses) == 0 {
 		return nil, []Reason{NoModelFor(request.Block.From.Leaves())}
 	}
-	slices.SortStableFunc(misses, func(a, b []Reason) int { return cmp.Compare(distance(a), distance(b)) })
-	return nil, slices.Concat(misses[:min(len(misses), nearestCubes)]...)
+	return nil, nearest(misses)
 }
 
 // Owners lists the cubes that hold rows of one of the tables, themselves or in the snapshot of a lookup.

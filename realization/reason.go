@@ -47,8 +47,22 @@ func (r Reason) String() string {
 	return text
 }
 
-// nearestCubes is how many cubes a miss explains.
-const nearestCubes = 3
+// A miss explains up to nearestCubes cubes, each less than oneChange further than the first.
+const nearestCubes, oneChange = 3, 2
+
+// nearest chooses among the reasons of several cubes. Where one holds for any cube, the others would only mislead.
+func nearest(misses [][]Reason) (reasons []Reason) {
+	slices.SortStableFunc(misses, func(a, b []Reason) int { return distance(a) - distance(b) })
+	if i := slices.IndexFunc(misses[0], func(r Reason) bool { return r.Cube == "" }); i >= 0 {
+		return misses[0][i : i+1]
+	}
+	for _, miss := range misses[:min(len(misses), nearestCubes)] {
+		if distance(miss) < distance(misses[0])+oneChange {
+			reasons = append(reasons, miss...)
+		}
+	}
+	return reasons
+}
 
 // distance ranks a cube by how much would have to change. One that only lacks a build is the nearest.
 func distance(reasons []Reason) int {
@@ -58,7 +72,9 @@ func distance(reasons []Reason) int {
 		case NotBuilt, MissingCuboid:
 			total++
 		case MissingDimension, MissingMeasure, Disabled:
-			total += 2
+			total += oneChange
+		case FilterNotImplied:
+			total += oneChange + 1
 		default:
 			total += 10
 		}
@@ -88,6 +104,11 @@ func (m *matcher) refuse(cause Cause, fix, format string, args ...any) {
 	if reason := m.reason(cause, fix, format, args...); !slices.Contains(m.reasons, reason) {
 		m.reasons = append(m.reasons, reason)
 	}
+}
+
+// refuseAll records what no change to a cube would mend.
+func (m *matcher) refuseAll(cause Cause, format string, args ...any) {
+	m.reasons = append(m.reasons, Reason{Cause: cause, Message: fmt.Sprintf(format, args...)})
 }
 
 // lacks records that the query needs an expression of the model's tables that is no attribute.
