@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -13,7 +14,7 @@ import (
 const visits = `
 	CREATE TABLE visit AS
 	SELECT DATE '2024-01-01' + i % 90 AS day, (ARRAY['web', 'app', NULL])[1 + i % 7 % 3] AS channel, 'user ' || nullif(i::bigint * i % 9973, 4) AS visitor,
-	       floor(1000.0 / (1 + i * 31 % 997))::int AS buyer, i % 211 AS even, nullif(i * 7919 % 1000, 0) + 0.5 AS ms
+	       floor(1000.0 / (1 + i * 31 % 997))::int AS buyer, i % 19997 AS even, nullif(i * 7919 % 1000, 0) + 0.5 AS ms
 	FROM generate_series(1, 40000) AS i`
 
 const visitCube = `
@@ -40,7 +41,7 @@ func TestOwnMeasures(t *testing.T) {
 	source := pgtest.Database(t, visits)
 	server := harness.Serve(t, harness.Config{Project: visitCube, Source: source})
 	byChannel := func(aggregate string) string { return "SELECT channel, " + aggregate + " AS n FROM visit GROUP BY 1" }
-	top := func(key string) string { return "SELECT " + key + ", sum(ms) FROM visit GROUP BY 1 ORDER BY 2 DESC LIMIT 3" }
+	top := func(key string) string { return "SELECT " + key + ", sum(ms) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3" }
 	cases := []struct {
 		own, plain string
 		within     float64
@@ -90,8 +91,8 @@ func TestVerify(t *testing.T) {
 		c.Ask(harness.Simple, server.URL)
 	}
 	output, err := server.CLI("verify")
-	t.Log(output)
-	if err != nil {
-		t.Error(err)
+	// Without the logged queries, the cube daily would be asked a dozen.
+	if err != nil || strings.Count(output, " 0 different") != 5 || !regexp.MustCompile(`daily: [5-9]\d queries`).MatchString(output) {
+		t.Errorf("%v:\n%s", err, output)
 	}
 }

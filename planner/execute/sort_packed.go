@@ -34,7 +34,7 @@ func (s sorter) sortPacked(table value.Table) {
 		needed := bits.Len64(high - low)
 		width := min(needed, 64-rowBits-used)
 		for i, n := range p.numbers {
-			p.words[i] = p.words[i]<<(width&63) | (n-low)>>((needed-width)&63)
+			p.words[i] = p.words[i]<<width | (n-low)>>(needed-width)
 		}
 		if used += width; width < needed {
 			break
