@@ -62,7 +62,7 @@ func topOf(q *tree.Query) int64 {
 		return 0
 	}
 	keys := len(q.From.Queries[0].GroupBy)
-	if len(q.From.Columns) != keys+1 || !tree.Equal(q.OrderBy[0].Expr, q.From.Column(keys)) ||
+	if len(q.From.Columns) != keys+1 || !tree.Equal(withoutNarrowing(q.OrderBy[0].Expr, q.From.Queries[0]), q.From.Column(keys)) ||
 		q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Windowed || e.ReturnsSet }) {
 		return 0
 	}
@@ -77,6 +77,15 @@ func topOf(q *tree.Query) int64 {
 		rows += count.Value.Int()
 	}
 	return rows
+}
+
+// withoutNarrowing strips a cast of a block's sum of bigints back to bigint, which changes no order.
+func withoutNarrowing(e *tree.Expr, block *tree.Query) *tree.Expr {
+	sum := block.Targets[len(block.Targets)-1].Expr
+	if e.Kind == tree.Cast && e.Type.Is(value.Int8) && sum.Name == "sum" && sum.Args[0].Type.Is(value.Int8) {
+		return e.Args[0]
+	}
+	return e
 }
 
 // readLookups reads the tables that are left from their snapshots, if that frees the statement of the source.

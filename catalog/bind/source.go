@@ -98,12 +98,13 @@ func patternOf(name projectfile.Text) (catalog.TablePattern, error) {
 
 func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Table) error {
 	options := []projectfile.Text{table.Path, table.Format, table.Delimiter, table.ReadyMarker, table.DateFormat, table.DecimalSeparator, table.Encoding}
-	switch source := d.Outline.Source; {
-	case table.Header == nil && table.Columns == nil && !slices.ContainsFunc(options, projectfile.Text.Given):
+	switch isDatabase := d.Outline.Source.URL != "" && !d.Outline.Source.IsFolder(); {
+	// A database knows its own columns, so a file that lists them serves for either kind of source.
+	case table.Header == nil && (table.Columns == nil || isDatabase) && !slices.ContainsFunc(options, projectfile.Text.Given):
 		return nil
 	case pattern.Name == "":
 		return table.Fault("how to read files is said for one table, not for a schema")
-	case source.URL != "" && !source.IsFolder():
+	case isDatabase:
 		return table.Fault("%s says how to read files, but the source is not a folder", table.Name.Value).Suggest("Give only its name.")
 	}
 	format, err := oneOf(table.Format, "format", "parquet", "csv")

@@ -45,6 +45,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(buildCommands()...)
 	root.AddCommand(jobsCommand(), verifyCommand())
 	root.AddCommand(cubeCommands()...)
+	root.AddCommand(importCommand())
 	root.AddCommand(dropProjectCommand(), &cobra.Command{
 		Use: "version", Short: "Print the version", Args: arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "cubist", version()) },

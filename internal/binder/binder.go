@@ -34,6 +34,7 @@ type binder struct {
 	takesParams bool
 	params      []value.Type
 	paramUses   []*tree.Expr
+	expanded    []*tree.Expr // what $1, $2, ... stand for within a dialect's expansion
 
 	strengths map[*tree.Expr]strength         // of the few collations that are not implicit
 	records   map[*tree.Expr][]tree.RelColumn // the fields of calls that give records
@@ -155,6 +156,9 @@ func (b *binder) register(r *tree.Relation, query *tree.Query) *tree.Relation {
 func (b *binder) originOf(column *tree.Expr) origin { return b.relations[column.Rel-1] }
 
 func (b *binder) param(n *pg.ParamRef) *tree.Expr {
+	if b.expanded != nil {
+		return b.reuse(b.expanded[n.Number-1])
+	}
 	if !b.takesParams || n.Number < 1 || n.Number > maxParameters {
 		b.fail(n.Location, pgerrcode.UndefinedParameter, "there is no parameter $%d", n.Number)
 	}

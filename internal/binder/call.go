@@ -33,6 +33,11 @@ func (b *binder) call(n *pg.FuncCall) *tree.Expr {
 	}
 	c := &invocation{FuncCall: n, name: name, before: b.progress()}
 	b.arguments(c)
+	if aggregateSyntax(n) == "" && n.Over == nil && c.names == nil {
+		if e := b.expand(name, c.args); e != nil {
+			return e
+		}
+	}
 	if name == "count" && n.AggDistinct && len(c.args) > 1 {
 		return b.countDistinctRows(c)
 	}

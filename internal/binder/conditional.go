@@ -40,11 +40,19 @@ func (b *binder) caseExpr(n *pg.CaseExpr) *tree.Expr {
 	if n.Defresult != nil {
 		results[0] = b.expr(n.Defresult)
 	}
-	e.Type = b.unify(results, "CASE")
-	for i, test := range tests {
-		e.Args = append(e.Args, test, results[1+i])
+	arms := func() (args []*tree.Expr) {
+		for i, test := range tests {
+			args = append(args, test, results[1+i])
+		}
+		return append(args, results[0])
 	}
-	e.Args = append(e.Args, results[0])
+	if _, alike := b.commonType(results, ""); !alike && e.Kind == tree.Case {
+		if expansion := b.expand("case", arms()); expansion != nil {
+			return expansion
+		}
+	}
+	e.Type = b.unify(results, "CASE")
+	e.Args = append(e.Args, arms()...)
 	b.forbidSetsSince(lastSet, "CASE")
 	return b.derive(e, results)
 }

@@ -100,7 +100,7 @@ func (b *binder) namedRelation(n *pg.RangeVar) (*tree.Relation, *item) {
 	if n.Catalogname != "" && n.Catalogname != b.Database {
 		b.raise(n.Location, sqlerr.Unsupported(`cross-database references are not implemented: "%s.%s"`, n.Catalogname, written))
 	}
-	table := b.Table(n.Schemaname, n.Relname)
+	table := b.findTable(n.Schemaname, n.Relname)
 	if table == nil {
 		b.fail(n.Location, pgerrcode.UndefinedTable, `relation "%s" does not exist`, written)
 	}

@@ -67,7 +67,7 @@ func (b *binder) using(n *pg.JoinExpr, r *tree.Relation, items []*item, left, ri
 	if n.IsNatural {
 		b.grow(len(left) * len(right) / 100)
 		for _, c := range left {
-			if slices.ContainsFunc(right, func(other column) bool { return other.name == c.name }) {
+			if slices.ContainsFunc(right, func(other column) bool { return b.sameName(other.name, c.name) }) {
 				names = append(names, c.name)
 			}
 		}
@@ -96,7 +96,7 @@ func (b *binder) using(n *pg.JoinExpr, r *tree.Relation, items []*item, left, ri
 
 // takeColumn removes the one column of that name from a side of a join.
 func (b *binder) takeColumn(columns *[]column, name, side string) *tree.Expr {
-	named := func(c column) bool { return c.name == name }
+	named := func(c column) bool { return b.sameName(c.name, name) }
 	i := slices.IndexFunc(*columns, named)
 	if i < 0 {
 		b.fail(nowhere, pgerrcode.UndefinedColumn, `column "%s" specified in USING clause does not exist in %s table`, name, side)

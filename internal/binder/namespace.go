@@ -85,7 +85,7 @@ func (b *binder) use(l *level, it *item, location int32) {
 // findIn looks for a column in one item. found is what earlier items gave.
 func (b *binder) findIn(it *item, name string, found *column, location int32) *column {
 	for i := range it.columns {
-		if it.columns[i].name != name {
+		if !b.sameName(it.columns[i].name, name) {
 			continue
 		}
 		if found != nil {
@@ -113,7 +113,7 @@ func (b *binder) findColumn(l *level, name string, location int32) (found *colum
 func (b *binder) findItem(schema, name string, location int32) (found *item) {
 	for l := b.level; l != nil && found == nil; l = l.parent {
 		for _, it := range l.items {
-			if it.name != name || !l.sees(it) || schema != "" && (it.table == nil || it.table.Schema != schema) {
+			if !b.sameName(it.name, name) || !l.sees(it) || schema != "" && (it.table == nil || it.table != b.findTable(schema, name)) {
 				continue
 			}
 			if found != nil {

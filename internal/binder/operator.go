@@ -62,6 +62,9 @@ func (b *binder) operator(name string, left, right *tree.Expr, location int32) *
 	if left == nil {
 		args = args[1:]
 	}
+	if e := b.expand(name, args); e != nil {
+		return e
+	}
 	s := b.findOperator(name, typesOf(args), location)
 	for i, arg := range args {
 		args[i] = b.pass(&s, arg, s.Args[i])

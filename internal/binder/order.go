@@ -43,7 +43,7 @@ func (b *binder) findTarget(q *tree.Query, node *pg.Node, c *clause) (found *tre
 	}
 	for i := range q.Targets {
 		switch target := &q.Targets[i]; {
-		case target.Name != name:
+		case !b.sameName(target.Name, name):
 		case found == nil:
 			found = target
 		case !tree.Equal(found.Expr, target.Expr):

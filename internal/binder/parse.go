@@ -19,6 +19,8 @@ type Statement struct {
 
 	source string // all that was parsed, which locations refer to
 	prefix int    // how much of source the user did not write
+
+	dialect Dialect // nil for PostgreSQL's own
 }
 
 // Inner is the statement for a query within s, such as that of EXPLAIN.

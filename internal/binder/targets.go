@@ -97,7 +97,7 @@ func (b *binder) expandItem(targets []tree.Target, it *item, star *pg.Node) []tr
 		if c.isHidden() {
 			continue
 		}
-		targets = append(targets, tree.Target{Name: c.name, Expr: b.value(c)})
+		targets = append(targets, tree.Target{Name: b.label(c), Expr: b.value(c)})
 		if star != nil {
 			b.sites = append(b.sites, site{expr: targets[len(targets)-1].Expr, node: star})
 		}

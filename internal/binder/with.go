@@ -112,7 +112,7 @@ func (b *binder) checkRecursion(t *commonTable, s *pg.SelectStmt, q *tree.Query)
 func (b *binder) cteReference(n *pg.RangeVar) *tree.Relation {
 	for l := b.level; l != nil; l = l.parent {
 		for _, t := range l.ctes {
-			if t.syntax.Ctename != n.Relname {
+			if !b.sameName(t.syntax.Ctename, n.Relname) {
 				continue
 			}
 			if !t.started {

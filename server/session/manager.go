@@ -16,6 +16,7 @@ import (
 	"github.com/rs/zerolog"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
@@ -73,6 +74,8 @@ type Login struct {
 	Remote, Local netip.AddrPort
 	// LongKey says that the client can hold a Key of 32 bytes, rather than 4.
 	LongKey bool
+	// Dialect is that of the session's statements, or nil for PostgreSQL's.
+	Dialect binder.Dialect
 }
 
 // Setting is a setting's name and value.

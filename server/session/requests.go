@@ -20,7 +20,7 @@ func (s *Session) Query(text string) (err error) {
 		return err
 	}
 	s.beginStatement(text)
-	script, err := s.manager.scripts.parse(text)
+	script, err := s.manager.scripts.parse(s.login.Dialect, text)
 	if err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func (s *Session) Parse(name, text string, paramOIDs []uint32) (err error) {
 		return err
 	}
 	s.beginStatement(text)
-	script, err := s.manager.scripts.parse(text)
+	script, err := s.manager.scripts.parse(s.login.Dialect, text)
 	if err != nil {
 		return err
 	}

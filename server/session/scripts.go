@@ -59,13 +59,17 @@ type scriptCache struct {
 	scripts   *textCache[[]*statement]
 	holes     *textCache[[]int] // by a shape's key
 	templates *textCache[*statement]
+	dialects  sync.Map // for each binder.Dialect, its own scripts
 }
 
 func newScriptCache() *scriptCache {
-	return &scriptCache{newTextCache[[]*statement](), newTextCache[[]int](), newTextCache[*statement]()}
+	return &scriptCache{scripts: newTextCache[[]*statement](), holes: newTextCache[[]int](), templates: newTextCache[*statement]()}
 }
 
-func (c *scriptCache) parse(text string) ([]*statement, error) {
+func (c *scriptCache) parse(dialect binder.Dialect, text string) ([]*statement, error) {
+	if dialect != nil {
+		return c.parseIn(dialect, text)
+	}
 	if script, found := c.scripts.get(text); found {
 		return script, nil
 	}
@@ -79,10 +83,7 @@ func (c *scriptCache) parse(text string) ([]*statement, error) {
 	if err != nil {
 		return nil, err
 	}
-	var script []*statement
-	for _, one := range parsed {
-		script = append(script, newStatement(one))
-	}
+	script := newScript(parsed)
 	if shaped && len(script) == 1 && script[0].query == script[0].Node {
 		if holes := shape.Parameterize(parsed[0]); holes != nil {
 			c.holes.keep(shape.Key, holes)
@@ -90,6 +91,30 @@ func (c *scriptCache) parse(text string) ([]*statement, error) {
 		}
 	}
 	return c.scripts.keep(text, script), nil
+}
+
+// parseIn makes no templates, since what a dialect makes of a call may depend on its literals.
+func (c *scriptCache) parseIn(dialect binder.Dialect, text string) ([]*statement, error) {
+	cache, known := c.dialects.Load(dialect)
+	if !known {
+		cache, _ = c.dialects.LoadOrStore(dialect, newTextCache[[]*statement]())
+	}
+	scripts := cache.(*textCache[[]*statement])
+	if script, found := scripts.get(text); found {
+		return script, nil
+	}
+	parsed, err := binder.ParseIn(dialect, text)
+	if err != nil {
+		return nil, err
+	}
+	return scripts.keep(text, newScript(parsed)), nil
+}
+
+func newScript(parsed []binder.Statement) (script []*statement) {
+	for _, one := range parsed {
+		script = append(script, newStatement(one))
+	}
+	return script
 }
 
 // templateKey adds to a shape's key the literals that stay in its template.
