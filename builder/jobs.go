@@ -140,6 +140,23 @@ func (b *Builder) Discard(id int64) (catalog.Job, error) {
 	return b.steer(id, catalog.JobDiscarded, catalog.JobPending, catalog.JobRunning, catalog.JobPaused, catalog.JobFailed)
 }
 
+// Forget removes the record of a job that has finished or was discarded.
+func (b *Builder) Forget(id int64) (catalog.Job, error) {
+	return b.withJob(id, func(j *job) error {
+		if state := j.record.State; state != catalog.JobFinished && state != catalog.JobDiscarded {
+			return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "job %d is %s", id, state).WithHint("Discard it first.")
+		}
+		err := b.catalog.Update(func(e *catalog.Edit) error {
+			delete(e.Jobs, j.record.Key())
+			return nil
+		})
+		if err == nil {
+			delete(b.jobs, id)
+		}
+		return err
+	})
+}
+
 func (b *Builder) steer(id int64, to catalog.JobState, from ...catalog.JobState) (catalog.Job, error) {
 	return b.withJob(id, func(j *job) error {
 		switch {

@@ -160,6 +160,9 @@ func (p *Partition) FormatPoint(at int64) string {
 	return value.ToTime(at).In(p.zone).Format(layout)
 }
 
+// WallClock gives a point as the calendar of the axis shows it.
+func (p *Partition) WallClock(at int64) time.Time { return value.ToTime(at).In(p.zone) }
+
 // FormatRange writes a range for a message.
 func (p *Partition) FormatRange(r Range) string {
 	if r == AllTime {

@@ -20,7 +20,8 @@ import (
 )
 
 const (
-	cookieName     = "cubist_session"
+	// CookieName names the cookie that SetCookie sets.
+	CookieName     = "cubist_session"
 	cookieLifetime = 8 * time.Hour
 )
 
@@ -113,13 +114,13 @@ func (c *Control) LogOut(w http.ResponseWriter, who *Principal) error {
 
 func setCookie(w http.ResponseWriter, peer Peer, text string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: cookieName, Value: text, Path: "/", MaxAge: int(lifetime.Seconds()),
+		Name: CookieName, Value: text, Path: "/", MaxAge: int(lifetime.Seconds()),
 		HttpOnly: true, Secure: peer.Encrypted, SameSite: http.SameSiteLaxMode,
 	})
 }
 
 func (c *Control) cookieHolder(r *http.Request, peer Peer) *Principal {
-	cookie, err := r.Cookie(cookieName)
+	cookie, err := r.Cookie(CookieName)
 	if err != nil {
 		return nil
 	}

@@ -2,6 +2,9 @@ package admin
 
 import (
 	"context"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/bind"
@@ -23,6 +26,20 @@ func (s Caller) Disable(project, cube string) error {
 // Purge drops a cube's data, and keeps its definition.
 func (s Caller) Purge(project, cube string) error {
 	return s.editCube("purge", project, cube, func(e *catalog.Edit) error { return e.Purge(project, cube) })
+}
+
+// DropSegment drops one segment, whose range is then read from the source until it is built again.
+func (s Caller) DropSegment(project, cube, id string) error {
+	return s.editCube("drop a segment of", project, cube, func(e *catalog.Edit) error {
+		return e.EditCube(project, e.Projects[project].Cube(cube), func(c *catalog.Cube) error {
+			i := slices.IndexFunc(c.Segments, func(segment *catalog.Segment) bool { return segment.ID == id })
+			if i < 0 {
+				return unknown(pgerrcode.UndefinedObject, "segment", id, nil)
+			}
+			c.Segments = slices.Delete(c.Segments, i, i+1)
+			return nil
+		})
+	})
 }
 
 func (s Caller) editCube(verb, project, cube string, change func(*catalog.Edit) error) error {

@@ -36,8 +36,10 @@ type Job struct {
 // JobDetail is a job with its steps and log.
 type JobDetail struct {
 	Job
-	Steps []Step    `json:"steps"`
-	Log   []LogLine `json:"log"`
+	// Span is Range on the partition's axis.
+	Span  catalog.Range `json:"-"`
+	Steps []Step        `json:"steps"`
+	Log   []LogLine     `json:"log"`
 }
 
 // Step is a stage of a job.
@@ -116,6 +118,11 @@ func (s Caller) DiscardJob(id int64) (JobDetail, error) {
 	return s.steer("discard", id, s.Builder.Discard)
 }
 
+// ForgetJob removes the record of a job that has finished or was discarded.
+func (s Caller) ForgetJob(id int64) (JobDetail, error) {
+	return s.steer("forget", id, s.Builder.Forget)
+}
+
 func (s Caller) steer(verb string, id int64, steer func(int64) (catalog.Job, error)) (JobDetail, error) {
 	record, err := s.findJob(id)
 	if err == nil {
@@ -151,7 +158,7 @@ func (s *Service) detail(record catalog.Job, err error) (JobDetail, error) {
 	if err != nil {
 		return JobDetail{}, err
 	}
-	detail := JobDetail{Job: s.job(record), Steps: []Step{}, Log: []LogLine{}}
+	detail := JobDetail{Job: s.job(record), Span: record.Range, Steps: []Step{}, Log: []LogLine{}}
 	for _, step := range record.Steps {
 		detail.Steps = append(detail.Steps, Step{step.Name, step.Started, seconds(step.Started, step.Ended)})
 	}

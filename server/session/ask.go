@@ -23,6 +23,8 @@ type Question struct {
 	ParamOIDs []uint32
 	// MaxRows, if positive, cuts the result short.
 	MaxRows int
+	// Describe gives the Columns alone, and runs nothing.
+	Describe bool
 }
 
 // Answer is a statement's whole result.
@@ -54,6 +56,13 @@ func (m *Manager) Ask(ctx context.Context, question Question) (*Answer, error) {
 	}
 	if err := s.Parse("", question.SQL, question.ParamOIDs); err != nil {
 		return nil, err
+	}
+	if question.Describe {
+		_, layout, err := s.DescribeStatement("")
+		if err != nil {
+			return nil, err
+		}
+		return &Answer{Columns: layout.Columns}, nil
 	}
 	if err := s.Bind("", "", nil, params, nil); err != nil {
 		return nil, err

@@ -48,6 +48,7 @@ func (im *importer) readDump(dir string) (*dump, error) {
 		models: readFolder[metadata.Model](im, dir, "model_desc"),
 		cubes:  readFolder[metadata.Cube](im, dir, "cube_desc"),
 	}
+	instances := readFolder[metadata.Instance](im, dir, "cube")
 	if err := im.failure(); err != nil {
 		return nil, err
 	}
@@ -60,6 +61,7 @@ func (im *importer) readDump(dir string) (*dump, error) {
 	d.tables, d.topics = ofProject(d.tables, im.Project), ofProject(d.topics, im.Project)
 	d.models = withoutDrafts(im, "model", d.models, func(m metadata.Model) (string, bool) { return m.Name, m.Draft })
 	d.cubes = withoutDrafts(im, "cube", d.cubes, func(c metadata.Cube) (string, bool) { return c.Name, c.Draft })
+	d.cubes = namedAs(instances, d.cubes)
 	orphans := slices.DeleteFunc(slices.Clone(d.cubes), func(c file[metadata.Cube]) bool { return d.hasModel(c.content.Model) })
 	for _, project := range projects {
 		if project.content.Name == im.Project {
@@ -133,6 +135,23 @@ func withoutDrafts[T any](im *importer, kind string, files []file[T], describe f
 		}
 		return true
 	})
+}
+
+// namedAs gives each definition the name of the cube that uses it, which is the one that scripts know. It is rarely another.
+func namedAs(instances []file[metadata.Instance], definitions []file[metadata.Cube]) (cubes []file[metadata.Cube]) {
+	for _, definition := range definitions {
+		before := len(cubes)
+		for _, instance := range instances {
+			if strings.EqualFold(instance.content.Descriptor, definition.content.Name) && instance.content.Name != "" {
+				cubes = append(cubes, definition)
+				cubes[len(cubes)-1].content.Name = instance.content.Name
+			}
+		}
+		if len(cubes) == before {
+			cubes = append(cubes, definition)
+		}
+	}
+	return cubes
 }
 
 // keepMembers leaves in a dump what a project lists.

@@ -30,7 +30,7 @@ func (c *cube) readPolicies(at place) {
 		}
 	}
 	if p.events != nil {
-		p.notify = slices.DeleteFunc(declared.Notify, func(address string) bool { return strings.TrimSpace(address) == "" })
+		p.notify = slices.DeleteFunc(slices.Clone(declared.Notify), func(address string) bool { return strings.TrimSpace(address) == "" })
 	}
 	if len(declared.NullStrings) > 0 {
 		c.remark("null_string is left out: %q stay what they are at the source.", declared.NullStrings)

@@ -124,6 +124,12 @@ type Partition struct {
 	Builder    string  `json:"partition_condition_builder,omitempty"`
 }
 
+// Instance is a cube as it is built. Descriptor names its definition.
+type Instance struct {
+	Entity
+	Descriptor string `json:"descriptor"`
+}
+
 // Cube is a cube's definition. Its times are in milliseconds.
 type Cube struct {
 	Entity
