@@ -25,6 +25,7 @@ import (
 	"github.com/cubist-db/cubist/pushdown/connect"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/kylin"
 	"github.com/cubist-db/cubist/server/pgwire"
 	"github.com/cubist-db/cubist/server/rest"
 	"github.com/cubist-db/cubist/server/session"
@@ -138,7 +139,7 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 	parts.Go(func() error {
 		return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, s.ports.sql.listener)
 	})
-	parts.Go(func() error { return s.serveHTTP(running) })
+	parts.Go(func() error { return s.serveHTTP(running, sessions) })
 	s.logStart()
 	if alongside != nil {
 		parts.Go(func() error { return alongside(running) })
@@ -163,9 +164,12 @@ func (s *server) logStart() {
 	s.Log.Info().Stringer("sql", s.ports.sql.listener.Addr()).Str("http", s.ports.httpURL()).Array("projects", projects).Msg("ready")
 }
 
-func (s *server) serveHTTP(ctx context.Context) error {
+func (s *server) serveHTTP(ctx context.Context, sessions *session.Manager) error {
+	mux := http.NewServeMux()
+	mux.Handle("/", rest.New(s.Service, func() bool { return ctx.Err() == nil }))
+	mux.Handle(kylin.Prefix+"/", kylin.New(s.Service, sessions))
 	web := &http.Server{
-		Handler:           rest.New(s.Service, func() bool { return ctx.Err() == nil }),
+		Handler:           mux,
 		BaseContext:       func(net.Listener) context.Context { return ctx },
 		ReadHeaderTimeout: 10 * time.Second,
 		IdleTimeout:       2 * time.Minute,

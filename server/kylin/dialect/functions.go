@@ -124,9 +124,12 @@ func reachableArms(args []*tree.Expr) string {
 	return sql + " ELSE " + ref(last) + " END"
 }
 
+// byBytes compares text as Kylin does.
+var byBytes = &tree.Schema{Collations: map[string]tree.Collation{"": {Bytewise: true, Deterministic: true}}}
+
 // folded computes the parts of e that no setting or row decides.
 func folded(e *tree.Expr) *tree.Expr {
-	env := &eval.Env{Settings: value.DefaultSettings("UTC")}
+	env := &eval.Env{Settings: value.DefaultSettings("UTC"), Schema: byBytes}
 	return tree.BottomUp(tree.Mapper{Expr: func(part *tree.Expr) *tree.Expr {
 		if part.Volatility > tree.Immutable && !part.Type.Is(value.Interval) {
 			return part

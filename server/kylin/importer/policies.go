@@ -56,7 +56,7 @@ func (c *cube) readRanges(at place) {
 	}
 	p.volatile, p.retention = duration("volatile_range", declared.Volatile), duration("retention_range", declared.Retention)
 	if p.retention != "" {
-		c.remark("Rows beyond the retention are read from the source, where Kylin left them out of its answers.")
+		c.remark("Kylin left rows beyond the retention out of its answers. Here a query that does not rule them out asks the source for them.")
 	}
 	if declared.Start > 0 {
 		p.start = strings.TrimSuffix(time.UnixMilli(int64(declared.Start)).UTC().Format(time.DateTime), " 00:00:00")

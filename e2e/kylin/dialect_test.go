@@ -1,0 +1,82 @@
+package kylin
+
+import (
+	"flag"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+)
+
+var suites = flag.String("suites", "", "a folder with the suites kylin and kylin-sample, made of Apache Kylin's own test files")
+
+func outside(t *testing.T, name string) *harness.Suite {
+	if *suites == "" {
+		t.Skip("give the folder of Kylin's own test files with -suites")
+	}
+	dir, err := filepath.Abs(filepath.Join(*suites, name))
+	harness.Must(t, err)
+	return harness.OpenSuite(t, dir)
+}
+
+// checkCases compares values alone, since names and types are Kylin's.
+func (c client) checkCases(t *testing.T, cases []harness.Case) {
+	for _, one := range cases {
+		t.Run(one.Name, func(t *testing.T) {
+			sql, oracle, differs := strings.Cut(one.SQL, "\n-- postgres:")
+			if !differs {
+				oracle = sql
+			}
+			want := harness.Ask(c.source, oracle)
+			reply := c.in(t).query(sql)
+			got := harness.Answer{Columns: want.Columns}
+			if len(reply.list("columnMetas")) != len(want.Columns) {
+				t.Fatalf("columns %v, want %v %s", pluck(reply.list("columnMetas"), "label"), want.Columns, want.Message)
+			}
+			for _, row := range reply["results"].([]any) {
+				var fields []string
+				for _, field := range row.([]any) {
+					if field == nil {
+						field = harness.Null
+					}
+					fields = append(fields, field.(string))
+				}
+				got.Rows = append(got.Rows, fields)
+			}
+			if difference := harness.Difference(got, want, one.Ordered); difference != "" {
+				t.Errorf("wrong: %.400s", difference)
+			} else if one.MustHit && (reply["pushDown"] != false || !strings.HasPrefix(reply["cube"].(string), "CUBE[name=")) {
+				t.Errorf("right, but not from a cube: %v", reply["reason"])
+			}
+		})
+	}
+}
+
+func TestDialect(t *testing.T) {
+	cases := harness.ParseCases(harness.ReadFile(t, "testdata/dialect.sql"))
+	t.Run("from cubes", func(t *testing.T) { serveBookshop(t, "auto").checkCases(t, cases) })
+	for i := range cases {
+		cases[i].MustHit = false
+	}
+	t.Run("from the source", func(t *testing.T) { serveBookshop(t, "manual").checkCases(t, cases) })
+}
+
+func TestKylinsOwnDialectCases(t *testing.T) {
+	suite := outside(t, "kylin")
+	c := serve(t, suite.Project, suite.Load(t))
+	c.Build()
+	c.checkCases(t, harness.ParseCases(suite.File(t, "dialect.sql")))
+}
+
+func TestKylinsOwnSample(t *testing.T) {
+	suite := outside(t, "kylin-sample")
+	c := serve(t, importDump(t, filepath.Join(suite.Dir, "metadata")), suite.Load(t))
+	c.Build()
+	t.Run("wire", func(t *testing.T) {
+		for _, one := range suite.Cases {
+			t.Run(one.Name, func(t *testing.T) { one.Check(t, harness.Simple, c.URL, one.Expect(t, harness.Simple, c.source)) })
+		}
+	})
+	t.Run("rest", func(t *testing.T) { c.checkCases(t, suite.Cases) })
+}
