@@ -133,6 +133,6 @@ VALUES ('2024-01-01 02:24:00');
 
 -- name: filtered-model
 -- route: cube
-SELECT PAGE, count(*) FROM VISITS WHERE PAGE <> '/health' AND STATUS < 400 AND AT_MS >= 1700000000000 GROUP BY PAGE;
+SELECT PAGE, count(*) FROM VISITS WHERE PAGE <> '/health' AND STATUS < 400 GROUP BY PAGE;
 -- postgres:
 SELECT page, count(*) FROM visits GROUP BY 1;

@@ -151,7 +151,7 @@ func (m *model) translate(sql string, near *relation) (hive.Expr, error) {
 // sql is expr for callers that leave a fault to be reported at the computed column.
 func (m *model) sql(r ref) string {
 	e, _ := m.expr(r)
-	return e.Operand()
+	return e.SQL
 }
 
 func (m *model) sqlOfAll(refs []ref) []string {

@@ -117,8 +117,10 @@ func (m *model) joinOf(r *relation) string {
 	conditions := make([]string, len(r.primary))
 	for i, primary := range r.primary {
 		sides := []ref{r.foreign[i], primary}
-		texts := m.sqlOfAll(sides)
+		texts := make([]string, len(sides))
 		for j, side := range sides {
+			e, _ := m.expr(side) // a fault is reported at the computed column
+			texts[j] = e.Operand()
 			if other := sides[1-j]; side.kind() == hive.Text && other.kind() != hive.Text {
 				texts[j] = fmt.Sprintf("CAST(%s AS %s)", texts[j], other.sqlType) // as Hive does unasked
 			}
