@@ -29,6 +29,7 @@ const (
 type pair struct {
 	cubist   *harness.Server
 	postgres string
+	folder   bool // the server's source is a Parquet copy of the database
 }
 
 const comments = `COMMENT ON TABLE product IS 'What is sold'; COMMENT ON COLUMN product.brand IS 'NULL if it is the shop''s own'`
@@ -59,7 +60,7 @@ func forEachSource(t *testing.T, test func(*testing.T, pair)) {
 			}
 			cubist := harness.Serve(t, harness.Config{Project: suite.Project + "timezone: UTC\n", Source: source})
 			cubist.Build()
-			test(t, pair{cubist, postgres})
+			test(t, pair{cubist, postgres, kind == "folder"})
 		})
 	}
 }
@@ -81,6 +82,7 @@ func TestClients(t *testing.T) {
 		t.Run("psql_lists", p.testLists)
 		t.Run("probes", p.testProbes)
 		t.Run("pgx", p.testPgx)
+		t.Run("types", p.testTypes)
 		t.Run("large_result", p.testLargeResult)
 	})
 }
@@ -126,6 +128,9 @@ func (p pair) testLists(t *testing.T) {
 		`\du`:          `^admin\|.*\ncubist\|Cannot login\|.*\n$`,
 		`\dt+`:         `(?m)^public\|sales\|table\|cubist\|`,
 		`\dp`:          `(?m)^public\|sales\|table\|`,
+		`\df+ sqrt`:    `(?m)^pg_catalog\|sqrt\|numeric\|numeric\|func\|immutable\|`,
+		`\dd`:          `^$`,
+		`\dP+`:         `^$`,
 		`\dx`:          `^$`,
 		`\dv cubist.*`: `(?m)^cubist\|cubes\|view\|`,
 		`\df sqrt`:     `(?m)^pg_catalog\|sqrt\|numeric\|numeric\|func`,

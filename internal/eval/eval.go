@@ -48,7 +48,9 @@ func Fold(e *tree.Expr, env *Env) *tree.Expr {
 			return e
 		}
 	}
-	if f, ok := Compile(e, env); ok {
+	plain := *env
+	plain.Extend = nil // what that knows may need a row
+	if f, ok := Compile(e, &plain); ok {
 		if v, err := f(nil); err == nil {
 			return tree.NewConst(v, e.Type)
 		}

@@ -22,7 +22,7 @@ func init() {
 	all := table{}
 	for _, part := range []table{
 		comparisons, arithmetic, mathematics, logarithms, dateArithmetic, dateFunctions, dateParts,
-		textFunctions, patterns, regexFunctions, formatting, quoting, arrayFunctions, jsonReading,
+		textFunctions, patterns, regexFunctions, formatting, quoting, arrayFunctions, jsonReading, jsonWriting,
 	} {
 		maps.Copy(all, part)
 	}

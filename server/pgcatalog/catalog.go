@@ -24,7 +24,7 @@ import (
 type Catalog struct {
 	system *tree.Schema
 	// quickly is loops.Run, which tests watch and switch off.
-	quickly func(*tree.Query, []loops.Input, eval.Env, func(*tree.Expr) eval.Func) (value.Table, error)
+	quickly func(context.Context, *tree.Query, []loops.Input, eval.Env, func(*tree.Expr) eval.Func) (value.Table, error)
 
 	mu        sync.Mutex
 	databases map[string]*database // by project
@@ -50,7 +50,7 @@ func (c *Catalog) Close() {
 	}
 }
 
-// Request is a query that reads no table of the source.
+// Request is a query that needs the catalogs.
 type Request struct {
 	Version    *catalog.Version
 	Project    *catalog.Project
@@ -63,14 +63,14 @@ type Request struct {
 	Inputs []value.Table
 }
 
-// Run starts a query. Values of regclass and its like are given as names.
+// Run starts a query that reads no table of the source. Values of regclass and its like are given as names.
 func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
 	d := c.database(r.Version, r.Project)
 	key := keyOf(r)
 	if table, ok := d.results.get(key); ok {
 		return table.Rows(), nil
 	}
-	s := &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: time.Now()}}
+	s := c.statement(d, r)
 	q, err := s.prepare()
 	if err != nil {
 		return nil, err
@@ -85,11 +85,46 @@ func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
 	return d.results.record(key, rows), nil
 }
 
+func (c *Catalog) statement(d *database, r *Request) *statement {
+	return &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: time.Now()}}
+}
+
+// Answer gives a query of the source's tables with constants in place of its parameters and catalog functions, so that
+// the source can run it.
+func (c *Catalog) Answer(r *Request) (*tree.Query, error) {
+	s := c.statement(c.database(r.Version, r.Project), r)
+	s.env.Now = time.Time{} // the clock is the transaction's
+	isSystem := func(e *tree.Expr) bool { return e.Volatility == tree.System }
+	fold := tree.BottomUp(tree.Mapper{Expr: s.fold})
+	q := tree.Replacer(func(e *tree.Expr) *tree.Expr {
+		if e.Contains(isSystem) && !e.Contains(func(part *tree.Expr) bool { return part.Kind == tree.Column || part.Query != nil }) {
+			return fold.Expr(e)
+		}
+		return nil
+	}).Query(r.Query.WithParams(r.Params))
+	if q.Contains(func(e *tree.Expr) bool { return isSystem(e) || isConst(e) && referencesIn(e.Type) != nil }) {
+		s.fail(errMixed("the source's tables"))
+	}
+	return q, s.err
+}
+
+// OIDs gives those that a project's catalogs have for a database and a role, or NULL for one that they do not list.
+func (c *Catalog) OIDs(version *catalog.Version, project *catalog.Project, database, role string) (databaseOID, roleOID value.Value) {
+	d := c.database(version, project)
+	if oid, ok := d.databaseIDs[database]; ok {
+		databaseOID = loops.OID(oid)
+	}
+	if oid, ok := d.roles[role]; ok {
+		roleOID = loops.OID(oid)
+	}
+	return databaseOID, roleOID
+}
+
 func (c *Catalog) execute(ctx context.Context, s *statement, q *tree.Query) (value.Rows, error) {
 	if s.givesNothing(q) {
 		return value.Table(nil).Rows(), nil
 	}
-	if table, err := c.quickly(q, s.inputs, *s.env, s.function); !errors.Is(err, loops.ErrDeclined) {
+	if table, err := c.quickly(ctx, q, s.inputs, *s.env, s.function); !errors.Is(err, loops.ErrDeclined) {
 		return table.Rows(), err
 	}
 	inputs := make([]value.Table, len(s.inputs))

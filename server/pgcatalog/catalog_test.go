@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"os"
@@ -134,11 +135,11 @@ func TestQueriesAgreeWithPostgreSQL(t *testing.T) {
 	for sql := range strings.SplitSeq(strings.TrimSuffix(text, ";\n"), ";\n") {
 		want := askPostgres(t, conn, sql)
 		for _, engine := range []string{"loops", "DuckDB"} {
-			f.quickly = func(q *tree.Query, inputs []loops.Input, env eval.Env, function func(*tree.Expr) eval.Func) (value.Table, error) {
+			f.quickly = func(ctx context.Context, q *tree.Query, inputs []loops.Input, env eval.Env, function func(*tree.Expr) eval.Func) (value.Table, error) {
 				if engine == "DuckDB" {
 					return nil, loops.ErrDeclined
 				}
-				table, err := loops.Run(q, inputs, env, function)
+				table, err := loops.Run(ctx, q, inputs, env, function)
 				if declined := errors.Is(err, loops.ErrDeclined); declined != strings.Contains(sql, "/* declined */") {
 					t.Errorf("%s\ndeclined: %t", sql, declined)
 				}

@@ -84,7 +84,8 @@ var functions = map[string]function{
 var unknowable = strings.Fields(`shobj_description pg_get_expr pg_get_functiondef pg_get_partition_constraintdef pg_get_partkeydef
 	pg_get_ruledef pg_get_serial_sequence pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_triggerdef pg_get_viewdef
 	pg_conversion_is_visible pg_statistics_obj_is_visible pg_ts_config_is_visible pg_database_size pg_indexes_size pg_relation_size
-	pg_table_size pg_tablespace_size pg_total_relation_size pg_stat_get_numscans`)
+	pg_table_size pg_tablespace_size pg_total_relation_size pg_stat_get_numscans pg_get_function_sqlbody pg_opfamily_is_visible
+	pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible`)
 
 // function computes e from its arguments' values. It gives nil for what any engine can do itself.
 func (s *statement) function(e *tree.Expr) eval.Func {

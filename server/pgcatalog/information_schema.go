@@ -19,6 +19,7 @@ func init() {
 		"views":                   (*database).standardViews,
 		"columns":                 (*database).standardColumns,
 		"table_privileges":        (*database).tablePrivileges,
+		"column_privileges":       (*database).columnPrivileges,
 		"table_constraints":       (*database).tableConstraints,
 		"key_column_usage":        (*database).keyColumnUsage,
 		"constraint_column_usage": (*database).constraintColumnUsage,
@@ -77,6 +78,14 @@ func (d *database) standardViews(add func(row)) {
 func (d *database) tablePrivileges(add func(row)) {
 	for _, t := range d.standard() {
 		add(d.ofTable(t, row{"grantor": owner, "grantee": "PUBLIC", "privilege_type": "SELECT", "is_grantable": "NO", "with_hierarchy": "YES"}))
+	}
+}
+
+func (d *database) columnPrivileges(add func(row)) {
+	for _, t := range d.standard() {
+		for _, column := range t.columns() {
+			add(d.ofTable(t, row{"grantor": owner, "grantee": "PUBLIC", "column_name": column.Name, "privilege_type": "SELECT", "is_grantable": "NO"}))
+		}
 	}
 }
 

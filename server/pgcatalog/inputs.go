@@ -9,6 +9,11 @@ import (
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
+func errMixed(tables string) error {
+	return sqlerr.Unsupported("a query that reads %s cannot also use system catalogs, their functions or the cubist views", tables).
+		WithHint("Ask for each in a query of its own.")
+}
+
 // supply puts an Input in place of a relation whose rows Go has.
 func (s *statement) supply(r *tree.Relation) *tree.Relation {
 	var input loops.Input
@@ -23,13 +28,13 @@ func (s *statement) supply(r *tree.Relation) *tree.Relation {
 	case r.Kind == tree.Input:
 		input.Rows = s.provided(r)
 	case r.Kind == tree.TableScan && s.contents[r.Table] == nil:
-		s.fail(sqlerr.Unsupported("a query that reads %s cannot also use system catalogs, their functions or the cubist views", r.Table).
-			WithHint("Ask for each in a query of its own."))
+		s.fail(errMixed(r.Table.String()))
 	case name == "pg_get_keywords":
 		input.Rows = keywordRows()
 	case name == "pg_timezone_names": // both a function and a view, whose offsets change with the seasons
 		input.Rows, s.varies = timeZoneRows(s.env.Now), true
 	case name == "pg_options_to_table" && !isConst(r.Calls[0].Args[0]): // no object has options
+	case name == "pg_partition_tree": // nor partitions
 	case r.Kind == tree.TableScan:
 		c := s.content(r.Table)
 		input = loops.Input{Rows: c.rows, Index: func(column int) map[string]value.Table { return c.indexes[column]() }}

@@ -2,6 +2,7 @@ package pgwire
 
 import (
 	"cmp"
+	"crypto/tls"
 	"encoding/binary"
 	"net"
 	"net/netip"
@@ -90,6 +91,9 @@ func (c *conn) open(version uint32, parameters string) error {
 		c.send(&pgproto3.NegotiateProtocolVersion{NewestMinorProtocol: spoken, UnrecognizedOptions: extensions})
 	}
 	who.LongKey = spoken == pgproto3.ProtocolVersion32
+	if secured, ok := c.socket.conn.(*tls.Conn); ok {
+		who.TLS = new(secured.ConnectionState())
+	}
 	who.Remote, who.Local = addressOf(c.socket.raw.RemoteAddr()), addressOf(c.socket.raw.LocalAddr())
 	if who.Who, err = c.authenticate(user, who.Remote.Addr()); err != nil {
 		return err

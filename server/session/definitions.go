@@ -113,6 +113,9 @@ var fixedSettings = []*definition{
 	{name: "standard_conforming_strings", boot: "on", syntax: only("on", boolean), reported: true, description: "Makes a backslash in '...' an ordinary character."},
 	{name: "array_nulls", boot: "on", syntax: only("on", boolean), description: "Reads NULL in an array as a null value."},
 	{name: "transform_null_equals", boot: "off", syntax: only("off", boolean), description: "Would read = NULL as IS NULL."},
+	{name: "quote_all_identifiers", boot: "off", syntax: only("off", boolean), description: "Would quote every name that a function writes."},
+	{name: "timezone_abbreviations", boot: "Default", syntax: only("Default", anyText), description: "Names the set of time zone abbreviations."},
+	{name: "xmloption", boot: "content", syntax: only("content", oneOf("content", "document")), description: "Sets how text is read as XML."},
 	{name: "bytea_output", boot: "hex", syntax: only("hex", oneOf("escape", "hex")), description: "Sets how bytea is written."},
 	{name: "password_encryption", boot: "scram-sha-256", syntax: only("scram-sha-256", oneOf("md5", "scram-sha-256")), description: "Sets how passwords are kept."},
 }
@@ -130,6 +133,7 @@ func inertSettings() (inert []*definition) {
 	add(anyText, "0", "tcp_keepalives_count tcp_keepalives_idle tcp_keepalives_interval tcp_user_timeout")
 	add(anyText, "", "default_tablespace temp_tablespaces")
 	add(anyText, "on", "synchronous_commit")
+	add(anyText, "heap", "default_table_access_method")
 	add(anyText, "auto", "plan_cache_mode")
 	add(anyText, "C", "lc_messages")
 	add(anyText, "2", "max_parallel_workers_per_gather")

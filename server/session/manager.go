@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"crypto/subtle"
+	"crypto/tls"
 	"math"
 	"net/netip"
 	"slices"
@@ -72,6 +73,7 @@ type Login struct {
 	// Settings are applied in order, and are what RESET returns to.
 	Settings      []Setting
 	Remote, Local netip.AddrPort
+	TLS           *tls.ConnectionState // nil without
 	// LongKey says that the client can hold a Key of 32 bytes, rather than 4.
 	LongKey bool
 	// Dialect is that of the session's statements, or nil for PostgreSQL's.

@@ -24,6 +24,7 @@ type boundQuery struct {
 	views    []*tree.Table
 	// asksSession says that rest calls session functions, and system that it needs pg_catalog or views.
 	asksSession, system bool
+	ofSource            bool // it reads tables, all of which are the source's
 	last                *atomic.Pointer[answeredQuery]
 
 	// literals are the arguments of a query that was written without parameters.
@@ -49,7 +50,7 @@ func newBoundQuery(whole *tree.Query, text string) (*boundQuery, error) {
 	q.rowCalls = rowCalls
 	q.rest = tree.BottomUp(tree.Mapper{Relation: q.replaceView}).Query(rest)
 	q.asksSession = q.rest.Contains(func(e *tree.Expr) bool { return sessionFunctionOf(e) != nil })
-	q.system = needsCatalog(q.rest)
+	q.system, q.ofSource = needsCatalog(q.rest), readsOnlySource(q.rest)
 	return q, nil
 }
 
@@ -66,7 +67,11 @@ func (q *boundQuery) replaceView(r *tree.Relation) *tree.Relation {
 
 func needsCatalog(q *tree.Query) bool {
 	return q.Contains(func(e *tree.Expr) bool { return e.Volatility == tree.System }) ||
-		slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.Input || r.Kind == tree.TableScan && r.Table.System })
+		slices.ContainsFunc(q.Relations(), isSystem)
+}
+
+func isSystem(r *tree.Relation) bool {
+	return r.Kind == tree.Input || r.Kind == tree.TableScan && r.Table.System
 }
 
 func (q *boundQuery) arguments(given arguments) arguments {
@@ -76,8 +81,13 @@ func (q *boundQuery) arguments(given arguments) arguments {
 	return given
 }
 
+func readsOnlySource(q *tree.Query) bool {
+	relations := q.Relations()
+	return !slices.ContainsFunc(relations, isSystem) && slices.ContainsFunc(relations, func(r *tree.Relation) bool { return r.Kind == tree.TableScan })
+}
+
 // resolve gives the query that an engine is to run, and whether that engine is pg_catalog's.
-func (s *Session) resolve(project *catalog.Project, q *boundQuery, args arguments) (query *tree.Query, system bool, err error) {
+func (s *Session) resolve(version *catalog.Version, project *catalog.Project, q *boundQuery, args arguments) (query *tree.Query, system bool, err error) {
 	query, system = q.rest, q.system
 	if q.asksSession {
 		var answers []value.Value
@@ -96,6 +106,10 @@ func (s *Session) resolve(project *catalog.Project, q *boundQuery, args argument
 		query = tree.Replacer(args.literal).Query(query)
 		system = needsCatalog(query)
 	}
+	if system && q.ofSource {
+		query, err = s.manager.system.Answer(s.catalogRequest(version, project, query, args))
+		return query, false, err
+	}
 	return query, system, nil
 }
 
@@ -108,7 +122,7 @@ func (s *Session) runQuery(ctx context.Context, q *boundQuery, args arguments, f
 		return result{}, err
 	}
 	args = q.arguments(args)
-	query, system, err := s.resolve(project, q, args)
+	query, system, err := s.resolve(version, project, q, args)
 	if err != nil {
 		return result{}, err
 	}
@@ -142,7 +156,7 @@ func (s *Session) explainQuery(q *boundQuery, args arguments, analyze bool) ([]s
 		return nil, err
 	}
 	args = q.arguments(args)
-	query, system, err := s.resolve(project, q, args)
+	query, system, err := s.resolve(version, project, q, args)
 	if err != nil || system {
 		return []string{"Catalog Scan"}, err
 	}
@@ -188,8 +202,14 @@ func (s *Session) runSystem(ctx context.Context, version *catalog.Version, proje
 			return nil, err
 		}
 	}
-	return s.manager.system.Run(ctx, &pgcatalog.Request{
+	request := s.catalogRequest(version, project, query, args)
+	request.Inputs = inputs
+	return s.manager.system.Run(ctx, request)
+}
+
+func (s *Session) catalogRequest(version *catalog.Version, project *catalog.Project, query *tree.Query, args arguments) *pgcatalog.Request {
+	return &pgcatalog.Request{
 		Version: version, Project: project, User: s.login.Who.Name, SearchPath: s.settings.searchPath, Settings: s.settings.options.Settings,
-		Query: query, Params: args.values, Inputs: inputs,
-	})
+		Query: query, Params: args.values,
+	}
 }

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -35,6 +34,8 @@ var sessionViews = map[string]sessionView{
 		client_addr inet, client_hostname text, client_port int4, backend_start timestamptz, xact_start timestamptz,
 		query_start timestamptz, state_change timestamptz, wait_event_type text, wait_event text, state text, backend_xid xid,
 		backend_xmin xid, query_id int8, query text, backend_type text`, (*Session).activityRows},
+	"pg_stat_ssl": {12249, `pid int4, ssl bool, version text, cipher text, bits int4, client_dn text, client_serial numeric, issuer_dn text`,
+		(*Session).encryptionRows},
 }
 
 func sessionViewTables() (tables []*tree.Table) {
@@ -135,56 +136,6 @@ func (s *Session) settingRows() (rows []viewRow) {
 		}
 		if d.syntax.choices != nil {
 			row["enumvals"] = textArray(d.syntax.choices)
-		}
-		rows = append(rows, row)
-	}
-	return rows
-}
-
-// The states of an activity.
-const (
-	active            = "active"
-	idle              = "idle"
-	idleInTransaction = "idle in transaction"
-	idleInFailure     = "idle in transaction (aborted)"
-)
-
-// activity is what other sessions can see of one.
-type activity struct {
-	state, query, application     string
-	transaction, started, changed time.Time
-}
-
-func (a *activity) start(query string, now, transaction time.Time) {
-	a.state, a.query, a.transaction, a.started, a.changed = active, query, transaction, now, now
-}
-
-func (a *activity) rest(state, application string) {
-	a.state, a.application, a.changed = state, application, time.Now()
-	if state == idle {
-		a.transaction = time.Time{}
-	}
-}
-
-func (s *Session) activityRows() (rows []viewRow) {
-	s.manager.mu.Lock()
-	sessions := slices.Collect(maps.Values(s.manager.sessions))
-	s.manager.mu.Unlock()
-	slices.SortFunc(sessions, func(a, b *Session) int { return cmp.Compare(a.pid, b.pid) })
-	for _, other := range sessions {
-		other.mu.Lock()
-		a := other.activity
-		other.mu.Unlock()
-		row := viewRow{
-			"datname": value.OfText(other.login.Database), "pid": value.OfInt(int64(other.pid)), "usename": value.OfText(other.login.Who.Name),
-			"application_name": value.OfText(a.application), "query": value.OfText("<insufficient privilege>"),
-		}
-		if other.login.Who.Name == s.login.Who.Name {
-			maps.Copy(row, viewRow{
-				"client_addr": host(other.login.Remote), "client_port": port(other.login.Remote), "backend_start": instant(other.opened),
-				"xact_start": instant(a.transaction), "query_start": instant(a.started), "state_change": instant(a.changed),
-				"state": value.OfText(a.state), "query": value.OfText(a.query), "backend_type": value.OfText("client backend"),
-			})
 		}
 		rows = append(rows, row)
 	}

@@ -39,6 +39,7 @@ func (m *machine) exprs(list []*tree.Expr) func(frame []value.Value) ([]value.Va
 			if values[i], err = f(frame); err != nil {
 				return nil, err
 			}
+			m.steps += (len(values[i].Text()) + 32*len(values[i].Elements())) / stepBytes
 		}
 		return values, nil
 	}
@@ -70,6 +71,9 @@ func (m *machine) call(strict bool, args []*tree.Expr, f eval.Func) eval.Func {
 
 // extend compiles the nodes that package eval does not know. A column of relation 0 is eval's own.
 func (m *machine) extend(e *tree.Expr) eval.Func {
+	if m.require(m.spend(1) == nil); m.declined {
+		return constant(value.Null)
+	}
 	if slot, ok := m.computed[e]; ok {
 		return slotValue(slot)
 	}

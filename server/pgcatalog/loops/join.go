@@ -262,7 +262,9 @@ func (m *machine) scan(r *tree.Relation, p *probe) loop {
 			for _, column := range *used {
 				m.frame[column.slot] = table[i][column.index]
 			}
-			err = next()
+			if err = next(); err == nil {
+				err = m.spend(0)
+			}
 		}
 		return err
 	}

@@ -4,6 +4,7 @@
 package loops
 
 import (
+	"context"
 	"errors"
 
 	"github.com/cubist-db/cubist/internal/eval"
@@ -14,8 +15,11 @@ import (
 // ErrDeclined says that another engine must run the query.
 var ErrDeclined = errors.New("the query is not for nested loops")
 
-// maxSteps bounds the rows that a query visits, and so its time and memory: it need not be cancellable.
-const maxSteps = 100_000
+// maxSteps bounds a query's time and memory. A step is a node compiled, a row visited, or stepBytes computed.
+const (
+	maxSteps  = 100_000
+	stepBytes = 256
+)
 
 // Input is the rows of an Input relation.
 type Input struct {
@@ -25,9 +29,9 @@ type Input struct {
 }
 
 // Run gives the rows of a query that reads only its inputs. function is as in duck.Engine.
-func Run(q *tree.Query, inputs []Input, env eval.Env, function func(*tree.Expr) eval.Func) (value.Table, error) {
+func Run(ctx context.Context, q *tree.Query, inputs []Input, env eval.Env, function func(*tree.Expr) eval.Func) (value.Table, error) {
 	m := &machine{
-		env: env, inputs: inputs, function: function,
+		ctx: ctx, env: env, inputs: inputs, function: function,
 		columns: map[tree.RelID]*[]usedColumn{}, computed: map[*tree.Expr]int{}, ctes: map[tree.RelID]rowsFunc{},
 	}
 	m.env.Extend = m.extend
@@ -47,6 +51,7 @@ func Run(q *tree.Query, inputs []Input, env eval.Env, function func(*tree.Expr) 
 
 // machine compiles one query to closures, which then share its frame.
 type machine struct {
+	ctx      context.Context
 	env      eval.Env
 	inputs   []Input
 	function func(*tree.Expr) eval.Func
@@ -71,7 +76,7 @@ func (m *machine) spend(steps int) error {
 	if m.steps += steps; m.steps > maxSteps {
 		return ErrDeclined
 	}
-	return nil
+	return m.ctx.Err()
 }
 
 func (m *machine) newSlot() int {

@@ -51,12 +51,14 @@ func (m *machine) query(q *tree.Query) rowsFunc {
 func (m *machine) claim(exprs []*tree.Expr, matches func(*tree.Expr) bool) (claimed []*tree.Expr) {
 	var walk func(*tree.Expr) *tree.Expr
 	walk = func(e *tree.Expr) *tree.Expr {
-		switch {
+		switch _, placed := m.computed[e]; {
 		case e == nil:
 		case !matches(e):
 			e.Map(tree.Mapper{Expr: walk})
 		case tree.IndexOf(claimed, e) >= 0:
 			m.computed[e] = m.computed[claimed[tree.IndexOf(claimed, e)]]
+		case placed: // a subquery is compiled again if it also serves to probe an index
+			claimed = append(claimed, e)
 		default:
 			claimed, m.computed[e] = append(claimed, e), m.newSlot()
 		}

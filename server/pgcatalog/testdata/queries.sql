@@ -51,6 +51,7 @@ SELECT has_table_privilege('part', 'select'), has_schema_privilege('public', 'US
 SELECT quote_ident('Order'), quote_ident('part'), quote_ident('select'), quote_literal('it''s'), format('%I.%I = %L, %s', 'a b', relname, relkind, relnatts),
     parse_ident('A."B"'), string_to_array('a, b', ', '), pg_size_pretty(123456789::bigint)
 FROM pg_class WHERE relname = 'part';
+SELECT json_build_object('name', relname, 'kind', relkind, 'oid', relam, 'columns', relnatts, 'options', reloptions) FROM pg_class WHERE relname = 'part';
 SELECT relname, (SELECT json_build_object('start', seqstart) FROM pg_sequence WHERE seqrelid = c.oid) FROM pg_class c WHERE relname = 'part';
 
 -- The standard's views.
@@ -101,6 +102,9 @@ SELECT v.kind, count(c.oid) FROM (VALUES ('m'), ('x')) v (kind) LEFT JOIN pg_cla
 FROM pg_class WHERE relname OPERATOR(pg_catalog.~) '^(part|cheap)$' COLLATE pg_catalog.default ORDER BY 1;
 /* declined */ SELECT count(*) FROM pg_am a, pg_am b, generate_series(1, 5000);
 WITH named AS (SELECT relname FROM pg_class WHERE relname LIKE 'maker_%') SELECT * FROM named a, named b WHERE a.relname <= b.relname ORDER BY 1, 2;
+SELECT typname FROM pg_type WHERE oid = (SELECT max(atttypid) FROM pg_attribute WHERE attrelid = 'maker'::regclass);
+SELECT relname, 'price' = ANY (ARRAY(SELECT attname FROM pg_attribute WHERE attrelid = c.oid OR c.oid IS NULL)) FROM pg_class c
+WHERE relname IN ('part', 'totals') ORDER BY 1;
 SELECT typname FROM pg_type WHERE oid IN (16, 700, 1700, 2950) ORDER BY oid DESC;
 
 -- Errors.
