@@ -25,6 +25,12 @@ var quoting = table{
 	"string_to_array(text, text, text)": searching(lenient(splitText)),
 	"format(...)":                       substituting,
 	"pg_size_pretty(int)":               unary(prettySize),
+	"pg_size_pretty(numeric)": unary(func(n *node, bytes val) (val, error) {
+		if size, scale, small := bytes.Decimal(); small && scale == 0 {
+			return prettySize(n, value.OfInt(size))
+		}
+		return value.Null, ErrDelegate
+	}),
 }
 
 func quoteLiteral(s string) string {
