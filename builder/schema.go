@@ -61,7 +61,7 @@ func (w *watcher) describe(ctx context.Context) error {
 		return err
 	}
 	start, tables := time.Now(), watchedTables(project)
-	states, err := probe(ctx, source, tables)
+	states, err := source.Probe(ctx, tables)
 	if err != nil {
 		return err
 	}
@@ -91,6 +91,17 @@ func (w *watcher) describe(ctx context.Context) error {
 		return nil
 	} else if err == nil {
 		w.described.Store(known)
+		w.reportBroken(project)
 	}
 	return err
+}
+
+func (w *watcher) reportBroken(before *catalog.Project) {
+	if latest := w.builder.catalog.Current().Projects[w.project]; latest != nil {
+		for _, broken := range latest.Broken {
+			if before.Cube(broken.Name) != nil {
+				w.builder.options.Log.Error().Str("project", w.project).Str("cube", broken.Name).Err(broken.Cause).Msg("the cube no longer fits its source")
+			}
+		}
+	}
 }

@@ -67,7 +67,7 @@ func tablesOf(model *catalog.Model) []*tree.Table {
 }
 
 func newView(ctx context.Context, project *catalog.Project, model *catalog.Model, snapshot pushdown.Snapshot) (*view, error) {
-	states, err := probe(ctx, snapshot, tablesOf(model))
+	states, err := snapshot.Probe(ctx, tablesOf(model))
 	return &view{project: project, model: model, snapshot: snapshot, states: states,
 		prints: map[printKey]catalog.Fingerprint{}, lookups: map[string]*lookup{}}, err
 }
@@ -136,7 +136,7 @@ func seeksRanges(stats *pushdown.TableStats, model *catalog.Model) bool {
 func (v *view) tableFingerprint(ctx context.Context, relation *tree.Relation) (catalog.Fingerprint, error) {
 	key := printKey{table: relation.Table, whole: true}
 	if _, known := v.prints[key]; !known {
-		sums, err := fingerprints(ctx, v.snapshot, v.statement(tree.NewSelect(relation)))
+		sums, err := v.snapshot.Fingerprints(ctx, v.statement(tree.NewSelect(relation)))
 		if err != nil {
 			return catalog.Fingerprint{}, err
 		}
@@ -157,7 +157,7 @@ func (v *view) fingerprints(ctx context.Context, ranges []catalog.Range) ([]cata
 		wanted := newBuckets(v.model.Partition, unknown)
 		q := tree.NewSelect(fromClause(v.model, joinsFor(v.model, partitionKeys(v.model)...), true), wanted.expr)
 		q.Where = wanted.filter
-		sums, err := fingerprints(ctx, v.snapshot, v.statement(q))
+		sums, err := v.snapshot.Fingerprints(ctx, v.statement(q))
 		if err != nil {
 			return nil, err
 		}
@@ -170,22 +170,4 @@ func (v *view) fingerprints(ctx context.Context, ranges []catalog.Range) ([]cata
 		prints[i] = v.prints[printKey{Range: r}]
 	}
 	return prints, nil
-}
-
-func probe(ctx context.Context, of any, tables []*tree.Table) ([]pushdown.TableState, error) {
-	if prober, ok := of.(pushdown.Prober); ok {
-		return prober.Probe(ctx, tables)
-	}
-	states := make([]pushdown.TableState, len(tables))
-	for i := range states {
-		states[i] = pushdown.TableState{Token: "?", Definition: "?"}
-	}
-	return states, nil
-}
-
-func fingerprints(ctx context.Context, of any, statement *pushdown.Statement) (map[int64]catalog.Fingerprint, error) {
-	if f, ok := of.(pushdown.Fingerprinter); ok {
-		return f.Fingerprints(ctx, statement)
-	}
-	return nil, nil
 }

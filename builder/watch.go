@@ -42,18 +42,19 @@ func (b *Builder) watcherOf(project string) *watcher {
 // SourceDown reports whether the last look at a project's source failed to reach it.
 func (b *Builder) SourceDown(project string) bool { return b.watcherOf(project).down.Load() }
 
-// run looks at the source at every interval, and at once when the project is redefined.
+// run looks at the source at every interval, and at once when the project is redefined, until that is dropped.
 func (w *watcher) run(ctx context.Context) {
+	defer w.running.Store(false)
 	for ctx.Err() == nil {
 		version := w.builder.catalog.Pin()
 		project, start := version.Projects[w.project], time.Now()
-		interval := w.builder.options.Interval
-		if project != nil {
-			interval = w.builder.intervalFor(project)
-			w.report(ctx, w.builder.survive(func() error { return w.look(ctx, project) }))
+		if project == nil {
+			version.Release()
+			return
 		}
+		w.report(ctx, w.builder.survive(func() error { return w.look(ctx, project) }))
 		version.Release()
-		w.wait(ctx, project, time.After(time.Until(start.Add(interval))))
+		w.wait(ctx, project, time.After(time.Until(start.Add(w.builder.intervalFor(project)))))
 	}
 }
 
@@ -63,7 +64,7 @@ func (w *watcher) wait(ctx context.Context, project *catalog.Project, due <-chan
 	}
 	for {
 		version := w.builder.catalog.Current()
-		if latest := version.Projects[w.project]; latest != nil && (project == nil || !slices.EqualFunc(project.Cubes, latest.Cubes, same)) {
+		if latest := version.Projects[w.project]; latest == nil || !slices.EqualFunc(project.Cubes, latest.Cubes, same) {
 			return
 		}
 		select {
@@ -135,7 +136,7 @@ func (w *watcher) probe(ctx context.Context, project *catalog.Project, tables []
 	}
 	limited, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
-	states, err := probe(limited, source, tables)
+	states, err := source.Probe(limited, tables)
 	w.down.Store(sqlerr.Is(err, "08") || sqlerr.Is(err, "57P") || limited.Err() != nil)
 	return states, err
 }

@@ -2,13 +2,17 @@ package catalog
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"time"
 
+	"github.com/zeebo/xxh3"
 	"go.etcd.io/bbolt"
 	bolterrors "go.etcd.io/bbolt/errors"
 )
@@ -90,13 +94,29 @@ func createBuckets(tx *bbolt.Tx) error {
 	return meta.Put(formatKey, []byte(strconv.Itoa(format)))
 }
 
+const checksumSize = 8
+
+// sealed gives a record followed by its checksum, as bbolt has none for what it stores.
+func sealed(key, data []byte) []byte {
+	return binary.LittleEndian.AppendUint64(slices.Clip(data), xxh3.HashSeed(data, xxh3.Hash(key)))
+}
+
+// dispensable reports whether the loss of a record costs no more than a rebuild.
+func dispensable(key string) bool {
+	return strings.HasPrefix(key, "segment/") || strings.HasPrefix(key, "cube/") || strings.HasPrefix(key, "job/")
+}
+
 func (b boltBackend) load() (number uint64, all records, err error) {
 	all = records{}
 	err = b.db.View(func(tx *bbolt.Tx) error {
 		bucket := tx.Bucket(recordsBucket)
 		number = bucket.Sequence()
 		return bucket.ForEach(func(key, data []byte) error {
-			all[string(key)] = bytes.Clone(data)
+			if end := len(data) - checksumSize; end >= 0 && bytes.Equal(sealed(key, data[:end]), data) {
+				all[string(key)] = bytes.Clone(data[:end])
+			} else if !dispensable(string(key)) {
+				return fmt.Errorf("the record %q of %s does not match its checksum: restore a backup, or start on an empty data directory", key, b.db.Path())
+			}
 			return nil
 		})
 	})
@@ -111,7 +131,7 @@ func (b boltBackend) commit(number uint64, changes records) error {
 			if data == nil {
 				err = bucket.Delete([]byte(key))
 			} else {
-				err = bucket.Put([]byte(key), data)
+				err = bucket.Put([]byte(key), sealed([]byte(key), data))
 			}
 			if err != nil {
 				return err

@@ -2,6 +2,7 @@ package catalog_test
 
 import (
 	"errors"
+	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
@@ -280,6 +281,25 @@ func TestOpenRefusesALockedOrNewerCatalog(t *testing.T) {
 	s.must(err)
 	s.must(errors.Join(db.Update(func(tx *bbolt.Tx) error { return tx.Bucket([]byte("meta")).Put([]byte("format"), []byte("7")) }), db.Close()))
 	if _, err := catalog.Open(s.dir, bind.Project); err == nil || !strings.Contains(err.Error(), "has format 7") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestDamagedRecords(t *testing.T) {
+	s := newShop(t)
+	damage := func(old, new string) {
+		s.must(s.Close())
+		path := filepath.Join(s.dir, "catalog.db")
+		data, err := os.ReadFile(path)
+		s.must(err)
+		s.must(os.WriteFile(path, []byte(strings.ReplaceAll(string(data), old, new)), 0o600))
+	}
+	damage(`"a1","Range":{"From":0`, `"a1","Range":{"From":1`)
+	if s.open(); len(s.project().Cube("a").Segments) != 0 || len(s.project().Cube("b").Segments) != 1 {
+		t.Errorf("got %s", summary(s.project()))
+	}
+	damage("sum(qty)", "max(qty)")
+	if _, err := catalog.Open(s.dir, bind.Project); err == nil || !strings.Contains(err.Error(), "does not match its checksum") {
 		t.Errorf("got %v", err)
 	}
 }

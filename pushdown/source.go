@@ -32,6 +32,7 @@ type Statement struct {
 // Source is where a project's tables live. Its methods may be called concurrently.
 type Source interface {
 	Engine
+	Prober
 	// Describe gives the tables that match the patterns. One that matches nothing is no error.
 	Describe(ctx context.Context, tables []TablePattern) (*tree.Schema, error)
 	// Snapshot fixes one view of the given tables until it is closed.
@@ -47,6 +48,8 @@ type TablePattern = catalog.TablePattern
 // Snapshot reads a source as it was at one moment. It runs one query or scan at a time.
 type Snapshot interface {
 	Engine
+	Prober
+	Fingerprinter
 	// Scan reads a query that only selects, joins and filters, in no order, with up to workers readers. Calls of consume
 	// with different workers are concurrent. A batch and its text are valid until consume returns.
 	Scan(ctx context.Context, statement *Statement, workers int, consume func(worker int, batch *value.Batch) error) error

@@ -72,8 +72,9 @@ func (s *server) open(flags *serverFlags) error {
 	if err := s.ports.open(); err != nil {
 		return err
 	}
+	// On a full disk, serving matters more, and frees the files that an unfinished build has left.
 	if err := s.data.announce(s.ports); err != nil {
-		return err
+		s.Log.Warn().Err(err).Msg("local commands will need --server")
 	}
 	// Whatever a killed server spilled is of no use now.
 	if err := errors.Join(os.RemoveAll(s.data.temp()), os.Mkdir(s.data.temp(), 0o700)); err != nil {

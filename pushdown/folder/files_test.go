@@ -135,9 +135,9 @@ func TestChangesAreFound(t *testing.T) {
 		snapshot, err := f.Snapshot(t.Context(), schema.Tables)
 		f.check(err)
 		defer snapshot.Close()
-		states, err := snapshot.(pushdown.Prober).Probe(t.Context(), schema.Tables)
+		states, err := snapshot.Probe(t.Context(), schema.Tables)
 		f.check(err)
-		sums, err := snapshot.(pushdown.Fingerprinter).Fingerprints(t.Context(), f.bind(schema, "SELECT month FROM t"))
+		sums, err := snapshot.Fingerprints(t.Context(), f.bind(schema, "SELECT month FROM t"))
 		f.check(err)
 		return states[0].Token, sums
 	}

@@ -3,7 +3,6 @@ package postgres
 import (
 	"context"
 	"errors"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -32,17 +31,20 @@ type pool struct {
 	waiting    atomic.Int32
 
 	mu       sync.Mutex
-	idle     []*conn // the most recently used last
+	idle     []*conn     // the most recently used last
+	reaper   *time.Timer // is due when the first of them has been idle for too long
 	closed   bool
 	evict    func() // ends the background snapshot that holds the only connection
 	patience time.Duration
 }
 
 func newPool(config *pgconn.Config, name string, size int) *pool {
-	return &pool{
+	p := &pool{
 		config: config, name: name, patience: firstPatience,
 		slots: make(chan struct{}, size), background: make(chan struct{}, max(1, size-1)),
 	}
+	p.reaper = time.AfterFunc(maxIdleTime, p.reap)
+	return p
 }
 
 func tryTake(tokens chan<- struct{}) bool {
@@ -186,9 +188,8 @@ func (p *pool) release(c *conn) {
 	if c != nil && c.reusable() && !p.closed {
 		c.idleSince, unwanted = time.Now(), nil
 		p.idle = append(p.idle, c)
-		if c.idleSince.Sub(p.idle[0].idleSince) > maxIdleTime {
-			unwanted = p.idle[0]
-			p.idle = slices.Delete(p.idle, 0, 1)
+		if len(p.idle) == 1 {
+			p.reaper.Reset(maxIdleTime)
 		}
 	}
 	p.mu.Unlock()
@@ -196,6 +197,22 @@ func (p *pool) release(c *conn) {
 		unwanted.close()
 	}
 	<-p.slots
+}
+
+// reap closes the connections that have been idle for too long, as all are once a project is dropped.
+func (p *pool) reap() {
+	p.mu.Lock()
+	var unwanted []*conn
+	for len(p.idle) > 0 && time.Since(p.idle[0].idleSince) >= maxIdleTime {
+		unwanted, p.idle = append(unwanted, p.idle[0]), p.idle[1:]
+	}
+	if len(p.idle) > 0 {
+		p.reaper.Reset(maxIdleTime - time.Since(p.idle[0].idleSince))
+	}
+	p.mu.Unlock()
+	for _, c := range unwanted {
+		c.close()
+	}
 }
 
 // close ends the idle connections now, and the others when they are released.

@@ -188,7 +188,6 @@ func TestRequestsInAnyOrder(t *testing.T) {
 // panicking is a source whose results panic at their first row.
 type panicking struct {
 	pushdown.Source
-	pushdown.Prober
 }
 
 func (panicking) Run(context.Context, *pushdown.Statement) (value.Rows, error) {
@@ -208,7 +207,7 @@ func TestPanicEndsOnlyItsStatement(t *testing.T) {
 			if err != nil {
 				return nil, err
 			}
-			return panicking{source, source.(pushdown.Prober)}, nil
+			return panicking{source}, nil
 		}
 	})
 	c := hijack(t, f.url)

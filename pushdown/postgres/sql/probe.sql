@@ -48,6 +48,12 @@ parts AS (
   FROM (SELECT root, child, md5(string_agg(hint, ' ' ORDER BY oid)) AS hint FROM members WHERE child <> 0 GROUP BY root, child) m
   WHERE m.root IN (SELECT oid FROM roots WHERE partition_column IS NOT NULL)
   GROUP BY m.root
+),
+-- A server that is set up anew by the same scripts repeats the old one's OIDs and transaction numbers. The call is made as
+-- text, since a plain one would be checked for its privilege even where it is not reached.
+cluster AS (
+  SELECT CASE WHEN has_function_privilege('pg_control_system()', 'EXECUTE')
+    THEN md5(query_to_xml('SELECT system_identifier FROM pg_control_system()', false, true, '')::text) END AS identity
 )
 SELECT json_build_object(
   'Standby', pg_is_in_recovery(),
@@ -55,7 +61,7 @@ SELECT json_build_object(
   'Position', CASE WHEN pg_is_in_recovery() THEN pg_last_wal_replay_lsn()::text ELSE pg_current_snapshot()::text END,
   'Tables', (
     SELECT json_agg(json_build_object(
-      'Place', r.place, 'Hint', t.hint, 'ChangesUnseen', t.changes_unseen, 'Definition', concat_ws(':', r.oid, r.relkind, t.rules),
+      'Place', r.place, 'Hint', t.hint, 'ChangesUnseen', t.changes_unseen, 'Definition', concat_ws(':', (SELECT identity FROM cluster), r.oid, r.relkind, t.rules),
       'Parts', p.parts, 'PartitionColumn', k.attname, 'PartitionType', k.atttypid::int8,
       'Columns', (
         SELECT json_object_agg(a.attname, concat_ws(':', a.attnum, a.atttypid, a.atttypmod, a.attcollation,
