@@ -17,7 +17,12 @@ type hyperLogLog struct {
 	hashes    []uint64
 	distinct  int                 // how many hashes there were when repeats were last removed
 	sketch    *hyperloglog.Sketch // nil while there are few hashes
+	// stored is the union of the encoded sketches that are not in sketch yet. Taking that needs no decoding.
+	stored []byte
 }
+
+// sketchHeader is what comes before the registers, of one byte each, in an encoded sketch.
+const sketchHeader = 8
 
 func (h *hyperLogLog) Add(args ...value.Value) error {
 	if args[0].IsNull() {
@@ -37,6 +42,11 @@ func (h *hyperLogLog) insert(hash uint64) {
 }
 
 func (h *hyperLogLog) tidy() {
+	if h.stored != nil {
+		var union hyperloglog.Sketch
+		_ = union.UnmarshalBinary(h.stored) // MergeEncoded has checked it
+		_, h.stored = h.registers().Merge(&union), nil
+	}
 	slices.Sort(h.hashes)
 	h.hashes = slices.Compact(h.hashes)
 	if h.distinct = len(h.hashes); 8*h.distinct > 1<<h.precision {
@@ -58,6 +68,9 @@ func (h *hyperLogLog) registers() *hyperloglog.Sketch {
 
 func (h *hyperLogLog) Merge(other State) error {
 	o := other.(*hyperLogLog)
+	if o.stored != nil {
+		h.unite(o.stored)
+	}
 	if o.sketch != nil {
 		return h.registers().Merge(o.sketch)
 	}
@@ -86,11 +99,29 @@ func (h *hyperLogLog) MergeEncoded(data []byte) error {
 		}
 		return r.Err
 	}
-	var other hyperloglog.Sketch
-	if other.UnmarshalBinary(r.Rest) != nil || h.registers().Merge(&other) != nil {
+	switch {
+	case len(r.Rest) != sketchHeader+1<<h.precision:
 		r.Fail()
+	case h.stored == nil && new(hyperloglog.Sketch).UnmarshalBinary(r.Rest) != nil:
+		r.Fail()
+	default:
+		h.unite(r.Rest)
 	}
 	return r.Err
+}
+
+// unite keeps the greater of each two registers, eight at a time. No register reaches 128.
+func (h *hyperLogLog) unite(encoded []byte) {
+	if h.registers(); h.stored == nil {
+		h.stored = slices.Clone(encoded)
+		return
+	}
+	const tops = 0x8080808080808080
+	for own, other := h.stored[sketchHeader:], encoded[sketchHeader:]; len(own) >= 8 && len(other) >= 8; own, other = own[8:], other[8:] {
+		a, b := binary.LittleEndian.Uint64(own), binary.LittleEndian.Uint64(other)
+		keepA := (((a | tops) - b) & tops >> 7) * 0xFF
+		binary.LittleEndian.PutUint64(own, a&keepA|b&^keepA)
+	}
 }
 
 func (h *hyperLogLog) Finish(function string, _ ...value.Value) (value.Value, error) {

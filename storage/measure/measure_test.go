@@ -237,7 +237,11 @@ func TestDamagedStatesAreRefused(t *testing.T) {
 	for _, m := range everyKind {
 		data := encodedCell(t, rand.New(rand.NewPCG(1, 0)), m, 5)
 		for _, damaged := range [][]byte{nil, data[:len(data)-1], append(slices.Clone(data), 0), append([]byte{9}, data[1:]...)} {
-			if _, err := measure.Decode(m, damaged); err == nil {
+			state, err := measure.Decode(m, damaged)
+			if m.Kind == catalog.TopN { // which reads its parts only when it must
+				_, err = state.Finish("top", value.OfInt(10))
+			}
+			if err == nil {
 				t.Errorf("%s was read from %x", m.Kind, damaged)
 			}
 		}

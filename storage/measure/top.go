@@ -2,6 +2,7 @@ package measure
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/value"
@@ -16,12 +17,19 @@ type topN struct {
 	keyType value.Type
 	size    int
 	entries []topEntry
+	byInt   map[int64]int
 	byKey   map[string]int
 	cuts    int         // how many cut parts were merged
 	ceiling value.Value // the total of their ceilings, and so the most that a key without an entry can have
 	// lostNull says that a dropped key's sum may be NULL, which would rank it first.
 	lostNull bool
+
+	// unread are encoded parts that are not merged in yet. Their first few entries usually prove an answer.
+	unread      [][]byte
+	unreadBytes int
 }
+
+const mostUnreadBytes = 16 << 20
 
 type topEntry struct {
 	key, sum value.Value
@@ -38,18 +46,32 @@ func (t *topN) Add(args ...value.Value) error {
 	return c.err
 }
 
-func (t *topN) include(e topEntry, c *calculator) {
-	var buffer [64]byte
-	key := value.AppendKey(buffer[:0], t.keyType, e.key)
-	at, ok := t.byKey[string(key)]
-	if !ok {
-		if t.byKey == nil {
-			t.byKey = map[string]int{}
-		}
-		at, t.byKey[string(key)] = len(t.entries), len(t.entries)
-		t.entries = append(t.entries, topEntry{key: e.key.Clone(), excused: zero})
+// entryOf finds or adds the entry of a key.
+func (t *topN) entryOf(key value.Value) *topEntry {
+	if t.entries == nil {
+		t.byInt, t.byKey = map[int64]int{}, map[string]int{}
 	}
-	own := &t.entries[at]
+	var at int
+	var known bool
+	if key.Kind() == value.KindInt {
+		if at, known = t.byInt[key.Int()]; !known {
+			t.byInt[key.Int()] = len(t.entries)
+		}
+	} else {
+		var buffer [64]byte
+		bytes := value.AppendKey(buffer[:0], t.keyType, key)
+		if at, known = t.byKey[string(bytes)]; !known {
+			t.byKey[string(bytes)] = len(t.entries)
+		}
+	}
+	if !known {
+		at, t.entries = len(t.entries), append(t.entries, topEntry{key: key.Clone(), excused: zero})
+	}
+	return &t.entries[at]
+}
+
+func (t *topN) include(e topEntry, c *calculator) {
+	own := t.entryOf(e.key)
 	if !e.sum.IsNull() {
 		own.sum = c.add(orZero(own.sum), e.sum)
 	}
@@ -72,6 +94,7 @@ func (t *topN) Merge(other State) error {
 	for _, e := range o.entries {
 		t.include(e, &c)
 	}
+	t.unread, t.unreadBytes = append(t.unread, o.unread...), t.unreadBytes+o.unreadBytes
 	return c.err
 }
 
@@ -108,6 +131,9 @@ func compareSums(a, b value.Value) int { return value.Compare(value.Numeric, a, 
 // share of the ceiling that it is excused.
 func (t *topN) encode(dst []byte) []byte {
 	var c calculator
+	if t.readAll() != nil {
+		t.cuts, t.lostNull = t.cuts+1, true // which proves nothing
+	}
 	ranked, ceiling, lostNull := t.ranked(), t.ceiling, t.lostNull
 	if len(ranked) > t.capacity() {
 		if largest := ranked[t.capacity()].most; largest.IsNull() {
@@ -128,20 +154,47 @@ func (t *topN) encode(dst []byte) []byte {
 }
 
 func (t *topN) MergeEncoded(data []byte) error {
+	if t.unread, t.unreadBytes = append(t.unread, slices.Clone(data)), t.unreadBytes+len(data); t.unreadBytes > mostUnreadBytes {
+		return t.readAll()
+	}
+	return nil
+}
+
+func (t *topN) readAll() error { return t.read(math.MaxInt) }
+
+// read merges in the unread parts, as if each had been cut down to the given number of entries.
+func (t *topN) read(depth int) error {
 	var c calculator
-	r := openEncoded(data)
-	cuts, lostNull, ceiling := int(r.Uvarint()), r.Uvarint() != 0, readNumeric(&r)
-	t.cuts, t.ceiling, t.lostNull = t.cuts+cuts, c.add(t.ceiling, ceiling), t.lostNull || lostNull
-	for range r.Count() {
-		e := topEntry{key: r.Value(), sum: r.Value(), kept: cuts, excused: ceiling}
-		if r.Uvarint() == 0 {
-			e.kept, e.excused = 0, readNumeric(&r)
+	var entries []topEntry
+	for _, part := range t.unread {
+		r := openEncoded(part)
+		cuts, lostNull, ceiling := int(r.Uvarint()), r.Uvarint() != 0, readNumeric(&r)
+		count := r.Count()
+		for entries = entries[:0]; len(entries) < count && len(entries) <= depth; {
+			e := topEntry{key: r.Value(), sum: r.Value(), kept: 1, excused: ceiling}
+			if r.Uvarint() == 0 {
+				e.kept, e.excused = 0, readNumeric(&r)
+			}
+			entries = append(entries, e)
 		}
-		t.include(e, &c)
+		raise := zero
+		if count > depth {
+			next := entries[depth]
+			entries, r.Rest, cuts, lostNull = entries[:depth], nil, 1, lostNull || next.sum.IsNull()
+			if above := c.sub(orZero(next.sum), next.excused); compareSums(above, zero) > 0 {
+				raise = above
+			}
+		}
+		if err := closeEncoded(&r); err != nil {
+			return err
+		}
+		t.cuts, t.ceiling, t.lostNull = t.cuts+cuts, c.add(t.ceiling, c.add(ceiling, raise)), t.lostNull || lostNull
+		for _, e := range entries {
+			e.kept, e.excused = e.kept*cuts, c.add(e.excused, raise)
+			t.include(e, &c)
+		}
 	}
-	if err := closeEncoded(&r); err != nil {
-		return err
-	}
+	t.unread, t.unreadBytes = nil, 0
 	return c.err
 }
 
@@ -149,14 +202,34 @@ func (t *topN) Finish(function string, args ...value.Value) (value.Value, error)
 	if function != "top" {
 		return value.Null, unknownFunction(function)
 	}
+	for depth := 4 * int(args[0].Int()); depth < t.capacity() && t.unread != nil; depth *= 8 {
+		heads := &topN{keyType: t.keyType, size: t.size, ceiling: zero}
+		if err := heads.Merge(t); err != nil {
+			return value.Null, err
+		}
+		if err := heads.read(depth); err != nil {
+			return value.Null, err
+		}
+		if top := heads.top(args[0].Int()); !top.IsNull() {
+			return top, nil
+		}
+	}
+	if err := t.readAll(); err != nil {
+		return value.Null, err
+	}
+	return t.top(args[0].Int()), nil
+}
+
+// top gives NULL unless the entries prove which are the first.
+func (t *topN) top(count int64) value.Value {
 	var top []value.Value
-	missing, least := args[0].Int(), value.NaN
+	missing, least := count, value.NaN
 	for _, e := range t.ranked() {
 		if missing <= 0 && !e.most.IsNull() && compareSums(e.most, least) < 0 {
 			break
 		}
 		if !e.exact {
-			return value.Null, nil
+			return value.Null
 		}
 		if top = append(top, e.key, e.sum); !e.sum.IsNull() {
 			missing, least = missing-1, e.sum
@@ -164,7 +237,7 @@ func (t *topN) Finish(function string, args ...value.Value) (value.Value, error)
 	}
 	// With a NaN among the first, a bound of infinity could still tie: infinity - infinity is NaN.
 	if t.cuts > 0 && (t.lostNull || missing > 0 || least.IsNaN() || compareSums(least, t.ceiling) <= 0) {
-		return value.Null, nil
+		return value.Null
 	}
-	return value.OfArray(top), nil
+	return value.OfArray(top)
 }
