@@ -2,13 +2,16 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/spf13/cobra"
 
 	"github.com/cubist-db/cubist/builder"
@@ -90,11 +93,13 @@ func (d *demonstration) present(ctx context.Context) error {
 	}
 	defer func() { _ = conn.Close(ctx) }()
 	for _, query := range demo.Queries() {
-		cube, err := timeQuery(ctx, conn, query.SQL, "on", 5)
-		if err != nil {
+		cube, err := timeQuery(ctx, conn, query.SQL, "cubist.pushdown", 5)
+		if failure := new(pgconn.PgError); errors.As(err, &failure) && failure.Code == pgerrcode.FeatureNotSupported {
+			continue // the user has edited the cubes
+		} else if err != nil {
 			return err
 		}
-		raw, err := timeQuery(ctx, conn, query.SQL, "off", 2)
+		raw, err := timeQuery(ctx, conn, query.SQL, "cubist.cubes", 2)
 		if err != nil {
 			return err
 		}
@@ -128,9 +133,9 @@ func (d *demonstration) build(ctx context.Context, cube string) error {
 	return err
 }
 
-// timeQuery gives the shortest of some runs, with cubist.cubes on or off.
-func timeQuery(ctx context.Context, conn *pgx.Conn, sql, cubes string, runs int) (time.Duration, error) {
-	if _, err := conn.Exec(ctx, "SET cubist.cache = off; SET cubist.cubes = "+cubes); err != nil {
+// timeQuery gives the shortest of some runs, with one route turned off.
+func timeQuery(ctx context.Context, conn *pgx.Conn, sql, route string, runs int) (time.Duration, error) {
+	if _, err := conn.Exec(ctx, "RESET ALL; SET cubist.cache = off; SET "+route+" = off"); err != nil {
 		return 0, err
 	}
 	best := time.Duration(0)

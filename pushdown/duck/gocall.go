@@ -53,12 +53,11 @@ func (l *lowering) suppliedAs(t value.Type, e *tree.Expr, args []*tree.Expr) *tr
 	if e.Strict {
 		compute = strict(compute)
 	}
-	call := l.callGo(t, describe(e, args), compute, args...)
 	if e.Volatility == tree.Volatile {
-		delete(l.goCalls, call)
+		call := l.register(t, l.fuse(args, compute), false)
 		return volatile(sql(t, "CASE WHEN random() < 2 THEN $0 END", call)) // so that it is not folded
 	}
-	return call
+	return l.callGo(t, describe(e, args), compute, args...)
 }
 
 func volatile(e *tree.Expr) *tree.Expr {
@@ -84,17 +83,21 @@ func (l *lowering) callGo(t value.Type, what string, compute eval.Func, args ...
 		}
 		return v, err
 	})
+	node := l.register(t, call, true)
+	l.goCalls[node] = call
+	return node
+}
+
+func (l *lowering) register(t value.Type, call goCall, pure bool) *tree.Expr {
 	types := make([]value.Type, len(call.args))
 	template := ""
 	for i, arg := range call.args {
 		types[i] = arg.Type
 		template += ", " + placeholders(i, i+1, "")
 	}
-	start, err := l.callbacks.Function(driver.Column{Type: t, Storage: Storage(t)}, types, call.compute)
+	start, err := l.callbacks.Function(driver.Column{Type: t, Storage: Storage(t)}, types, pure, call.compute)
 	l.fail(err)
-	node := sql(t, start+template+")", call.args...)
-	l.goCalls[node] = call
-	return node
+	return sql(t, start+template+")", call.args...)
 }
 
 func (l *lowering) fuse(args []*tree.Expr, compute eval.Func) goCall {

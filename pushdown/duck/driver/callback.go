@@ -38,6 +38,7 @@ type function struct {
 	statement *Statement
 	types     []value.Type // of the callback's number and the arguments
 	result    value.Type
+	pure      bool
 	call      func(args []value.Value) (value.Value, error)
 }
 
@@ -53,11 +54,11 @@ func (s *Statement) add(callback any) int64 {
 	return id
 }
 
-// Function lets the statement use call, which also sees NULLs and must be safe for concurrent use. It gives the SQL of a
-// call up to its first argument; a comma goes before each.
-func (s *Statement) Function(result Column, args []value.Type, call func([]value.Value) (value.Value, error)) (string, error) {
+// Function lets the statement use call, which also sees NULLs and must be safe for concurrent use. A pure one may be
+// called just once for equal arguments. It gives the SQL of a call up to its first argument; a comma goes before each.
+func (s *Statement) Function(result Column, args []value.Type, pure bool, call func([]value.Value) (value.Value, error)) (string, error) {
 	name, err := s.db.functionReturning(result.Storage)
-	id := s.add(&function{s, append([]value.Type{value.Int8}, args...), result.Type, call})
+	id := s.add(&function{s, append([]value.Type{value.Int8}, args...), result.Type, pure, call})
 	return fmt.Sprintf("%s(CAST(%d AS BIGINT)", name, id), err
 }
 
@@ -140,7 +141,12 @@ func cubistCall(info, input, output unsafe.Pointer) {
 		args.load(f.types)
 		results := newVector(duckdb.Vector{Ptr: output}, f.result)
 		row := make([]value.Value, len(f.types))
+		var seen repeats
 		for i := range args.rows {
+			if earlier := seen.earlier(args.columns[1:], i); earlier >= 0 && f.pure {
+				results.repeat(i, earlier)
+				continue
+			}
 			if err := args.read(row, i); err != nil {
 				return err
 			}

@@ -60,7 +60,7 @@ func (db *DB) configure(spillDir string, folders []string) error {
 		"default_null_order = 'postgres'",
 		"ieee_floating_point_ops = false",
 		"enable_external_file_cache = false", // the system caches files, and notices when they change
-		"memory_limit = '40%'", // of the machine's; builds and the cubes need the rest
+		"memory_limit = '40%'",               // of the machine's; builds and the cubes need the rest
 		"temp_directory = " + Quote(spillDir),
 		"allowed_directories = " + QuoteList(folders),
 		"enable_external_access = false",

@@ -57,6 +57,7 @@ type vector struct {
 	typ     value.Type
 	storage duckdb.Type // for a decimal, that of its coefficient
 	scale   int32
+	width   int     // of a cell; 0 for a type that is not read
 	element *vector // of a list
 
 	handle   duckdb.Vector
@@ -75,6 +76,7 @@ func newVector(handle duckdb.Vector, typ value.Type) *vector {
 		element, _ := typ.Element()
 		v.element = newVector(duckdb.ListVectorGetChild(handle), element)
 	}
+	v.width = cellWidths[v.storage]
 	v.point(handle)
 	return v
 }

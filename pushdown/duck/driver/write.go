@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
 	"github.com/jackc/pgerrcode"
@@ -16,8 +17,7 @@ import (
 // set writes a value. A decimal must be wide enough for it, or have 38 digits.
 func (v *vector) set(row int, x value.Value) error {
 	if x.IsNull() {
-		duckdb.VectorEnsureValidityWritable(v.handle)
-		duckdb.ValiditySetRowInvalid(duckdb.VectorGetValidity(v.handle), duckdb.IdxT(row))
+		v.setNull(row)
 		return nil
 	}
 	n := x.Int()
@@ -54,6 +54,14 @@ func (v *vector) set(row int, x value.Value) error {
 		return sqlerr.Unsupported("a value of type %s is not supported here", v.typ)
 	}
 	return nil
+}
+
+func (v *vector) setNull(row int) {
+	if v.validity == nil {
+		duckdb.VectorEnsureValidityWritable(v.handle)
+		v.validity = duckdb.VectorGetValidity(v.handle)
+	}
+	*(*uint64)(unsafe.Add(v.validity, row/64*8)) &^= 1 << (row % 64)
 }
 
 func (v *vector) setText(row int, x value.Value) {
