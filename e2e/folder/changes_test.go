@@ -90,6 +90,16 @@ func TestCubesFollowTheFiles(t *testing.T) {
 	}
 	s.write("sales/year=2024/month=02/b.csv", "store_id,amount\n1,2.00\n1,2\n")
 	s.await("[[Lyon 5.00]]")
+
+	s.write("sales/year=2024/month=02/c.csv", "store_id,amount,note\n1,0.001,new\n")
+	if got := harness.Ask(s.URL, "SELECT sum(amount) FROM sales", "cubist.max_staleness=0"); got.State != "42804" {
+		t.Errorf("with an amount that does not fit: %v", got)
+	}
+	if output, err := s.Command("apply", "--yes", s.ProjectFile).CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	s.await("[[Lyon 5.001]]")
+	s.Query("SELECT note FROM sales")
 }
 
 func TestOnlyTheProjectsTablesCanBeRead(t *testing.T) {

@@ -55,10 +55,10 @@ func describe(e *tree.Expr, args []*tree.Expr) string {
 	for i, arg := range args {
 		types[i] = value.Type{OID: arg.Type.OID, Name: arg.Type.Name}.String()
 	}
-	switch {
-	case e.Kind == tree.Cast:
+	switch e.Kind {
+	case tree.Cast:
 		return "the cast from " + types[0] + " to " + e.Type.String()
-	case e.Kind == tree.Operator:
+	case tree.Operator:
 		return "the operator " + strings.Join(slices.Insert(types, len(types)-1, e.Name), " ")
 	}
 	return "the function " + e.Name + "(" + strings.Join(types, ", ") + ")"

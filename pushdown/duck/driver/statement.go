@@ -43,7 +43,7 @@ func (s *Statement) Start(ctx context.Context, sql string, types []value.Type) (
 	}
 	r.result = new(duckdb.Result)
 	// The call that replaces this one gathers the whole result in memory.
-	if duckdb.ExecutePreparedStreaming(r.prepared, r.result) == duckdb.StateError { //nolint:staticcheck
+	if duckdb.ExecutePreparedStreaming(r.prepared, r.result) == duckdb.StateError {
 		defer r.Close()
 		return nil, r.failure(duckdb.ResultError(r.result))
 	}
