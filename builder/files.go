@@ -63,3 +63,11 @@ func (b *Builder) sweep(ctx context.Context) (again bool) {
 	}
 	return !settled
 }
+
+// Adopt removes unused files, and then calls publish, which adds files to the store and their segments to the catalog.
+func (b *Builder) Adopt(ctx context.Context, publish func() error) error {
+	b.sweep(ctx)
+	b.sweeping.RLock()
+	defer b.sweeping.RUnlock()
+	return publish()
+}

@@ -69,6 +69,7 @@ func (w *watcher) describe(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	schema = project.Source.Visible(schema)
 	known := &description{schema: project.Schema, definitions: map[string]string{}}
 	known.next = time.Now().Add(max(2*w.builder.options.Interval, 100*time.Since(start)))
 	for i, table := range tables {

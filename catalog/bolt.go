@@ -80,6 +80,10 @@ func prepare(db *bbolt.DB) error {
 	case found == "":
 		return db.Update(createBuckets)
 	}
+	return errFormat(found)
+}
+
+func errFormat(found string) error {
 	return fmt.Errorf("the catalog has format %s, and this release of Cubist reads format %d: use a newer release", found, format)
 }
 

@@ -3,6 +3,7 @@ package catalog
 import (
 	"path/filepath"
 	"reflect"
+	"slices"
 
 	"github.com/cubist-db/cubist/internal/tree"
 )
@@ -16,10 +17,39 @@ type Source struct {
 	Files    []FileTable
 	// Tables are the visible ones: those of the models, then those listed under tables.
 	Tables []TablePattern
+	// Shared are those of Tables whose rows all users may share though the source has row-level security on them.
+	Shared []TablePattern
 }
 
 // TablePattern selects a table, or with an empty Name all tables of a schema.
 type TablePattern struct{ Schema, Name string }
+
+// Matches reports whether p selects a table.
+func (p TablePattern) Matches(table *tree.Table) bool {
+	return table.Schema == p.Schema && (p.Name == "" || table.Name == p.Name)
+}
+
+// Withholds reports whether a table must stay hidden for its row-level security.
+func (s Source) Withholds(table *tree.Table) bool {
+	return table.RowSecurity && !slices.ContainsFunc(s.Shared, func(p TablePattern) bool { return p.Matches(table) })
+}
+
+// Visible gives schema without the tables that s withholds.
+func (s Source) Visible(schema *tree.Schema) *tree.Schema {
+	if !slices.ContainsFunc(schema.Tables, s.Withholds) {
+		return schema
+	}
+	visible := *schema
+	visible.Tables = slices.DeleteFunc(slices.Clone(schema.Tables), s.Withholds)
+	for i, table := range visible.Tables {
+		kept := *table
+		kept.Keys = slices.DeleteFunc(slices.Clone(table.Keys), func(key tree.Key) bool {
+			return key.References != nil && visible.Table(key.References.Schema, key.References.Table) == nil
+		})
+		visible.Tables[i] = &kept
+	}
+	return &visible
+}
 
 // FileTable says how to read a table of a folder, where guessing will not do. Zero fields are guessed.
 type FileTable struct {

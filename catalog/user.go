@@ -23,20 +23,29 @@ type User struct {
 	Locked          bool    `json:",omitempty"`
 
 	// Administrator may do anything on the server.
-	Administrator bool              `json:",omitempty"`
-	Groups        []string          `json:",omitempty"`
-	Roles         map[string]Role   `json:",omitempty"` // by project
-	Settings      map[string]string `json:",omitempty"`
+	Administrator bool     `json:",omitempty"`
+	Groups        []string `json:",omitempty"`
+	// Roles are those granted on each project, the greatest last.
+	Roles    map[string][]Role `json:",omitempty"`
+	Settings map[string]string `json:",omitempty"`
 }
 
 // Clone gives a copy that can be changed. Its maps are not nil.
 func (u *User) Clone() *User {
 	clone := *u
 	clone.Tokens, clone.Groups = slices.Clone(u.Tokens), slices.Clone(u.Groups)
-	clone.Roles, clone.Settings = map[string]Role{}, map[string]string{}
+	clone.Roles, clone.Settings = map[string][]Role{}, map[string]string{}
 	maps.Copy(clone.Roles, u.Roles)
 	maps.Copy(clone.Settings, u.Settings)
 	return &clone
+}
+
+// Role is the greatest that was granted to u itself on a project, or empty.
+func (u *User) Role(project string) Role {
+	if granted := u.Roles[project]; len(granted) > 0 {
+		return granted[len(granted)-1]
+	}
+	return ""
 }
 
 // Token stands in for its user's password in programs.

@@ -18,9 +18,10 @@ const cachedPlans = 2048
 
 // projectState is what the planner keeps for a project across its versions.
 type projectState struct {
-	current atomic.Pointer[versionState]
-	log     queryLog
-	hits    sync.Map // cuboidKey to *atomic.Int64
+	pushdowns atomic.Int32 // see Limits
+	current   atomic.Pointer[versionState]
+	log       queryLog
+	hits      sync.Map // cuboidKey to *atomic.Int64
 }
 
 // versionState lasts as long as one version of a project is in use.

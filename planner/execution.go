@@ -33,6 +33,7 @@ type execution struct {
 	snapshot pushdown.Snapshot
 	verified []string // the signatures of the cubes that were compared with snapshot
 	cancels  []context.CancelFunc
+	admitted bool // it counts among the project's pushdowns
 }
 
 func (p *Planner) begin(ctx context.Context, request *Request) *execution {
@@ -40,6 +41,7 @@ func (p *Planner) begin(ctx context.Context, request *Request) *execution {
 	e.version = e.project.at(request.Project)
 	e.run = execute.Run{
 		Context: ctx, Store: p.store, Source: e, Memo: e.version.memo, Formats: request.Formats, Insist: !e.mayPushDown(),
+		Memory: p.Limits.Memory,
 	}
 	return e
 }
@@ -56,6 +58,9 @@ func (e *execution) release() {
 	}
 	for _, cancel := range e.cancels {
 		cancel()
+	}
+	if e.admitted {
+		e.project.pushdowns.Add(-1)
 	}
 }
 
@@ -148,12 +153,11 @@ func (e *execution) distrust(segmentID string) {
 	e.distrusted[segmentID] = true
 }
 
-// Run sends a statement to the source, within the project's time limit.
+// Run sends a statement to the source, within the limits.
 func (e *execution) Run(ctx context.Context, statement *pushdown.Statement) (value.Rows, error) {
-	if limit := e.request.Project.Pushdown.Timeout; limit > 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, limit)
-		e.cancels = append(e.cancels, cancel)
+	ctx, err := e.admit(ctx)
+	if err != nil {
+		return nil, err
 	}
 	if e.snapshot != nil {
 		return e.snapshot.Run(ctx, statement)
@@ -187,8 +191,12 @@ func (e *execution) openSnapshot() error {
 	if err != nil {
 		return err
 	}
+	ctx, err := e.admit(e.run.Context)
+	if err != nil {
+		return err
+	}
 	e.run.SourceCalls++
-	snapshot, err := source.Snapshot(e.run.Context, tables)
+	snapshot, err := source.Snapshot(ctx, tables)
 	if err == nil {
 		e.snapshot = snapshot
 	}

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -18,10 +19,11 @@ const (
 
 // Record is one statement in a project's log.
 type Record struct {
+	ID                  int64 // unique in one run of the server
 	At                  time.Time
 	User, Text          string
 	Route, Cube, Reason string
-	Error               string
+	Error, Code         string
 	Elapsed             time.Duration
 	SourceCalls         int
 
@@ -46,7 +48,7 @@ func (e *execution) record(err error) {
 	request := e.request
 	record := Record{At: e.started, User: request.User, Text: request.Text, Elapsed: time.Since(e.started), SourceCalls: e.run.SourceCalls}
 	if err != nil {
-		record.Error = err.Error()
+		record.Error, record.Code = err.Error(), sqlerr.From(err).Code
 	}
 	if p := e.plan; p != nil {
 		if p.route == RouteNone {
@@ -63,6 +65,7 @@ func (e *execution) record(err error) {
 		record.query, record.schema = request.Query, request.Project.Schema
 		record.params, record.settings = slices.Clone(request.Params), request.Options.Settings
 	}
+	record.ID = e.lastID.Add(1)
 	if request.Observer != nil {
 		request.Observer.Ran(record)
 	}

@@ -5,6 +5,7 @@ package planner
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -16,10 +17,14 @@ import (
 
 // Planner plans and runs the queries of all projects. Its methods may be called concurrently.
 type Planner struct {
+	// Limits must not change once a query has run.
+	Limits Limits
+
 	store     storage.Store
 	sources   *pushdown.Sources
 	freshness Freshness
-	projects  sync.Map // name to *projectState
+	projects  sync.Map     // name to *projectState
+	lastID    atomic.Int64 // of a Record
 }
 
 // Freshness is what the planner needs of whoever watches the source.

@@ -25,3 +25,11 @@ func Impatiently(ctx context.Context) context.Context {
 
 // IsImpatient reports whether ctx comes from Impatiently.
 func IsImpatient(ctx context.Context) bool { return ctx.Value(impatienceKey{}) != nil }
+
+type hitKey struct{}
+
+// ForHit marks a statement that helps to finish a hit. It reads no table, and must not queue behind those that do.
+func ForHit(ctx context.Context) context.Context { return context.WithValue(ctx, hitKey{}, true) }
+
+// IsForHit reports whether ctx is marked so.
+func IsForHit(ctx context.Context) bool { return ctx.Value(hitKey{}) != nil }

@@ -73,6 +73,7 @@ type Config struct {
 	Connections int    // the most that are open at once
 	Files       []FileTable
 	TempDir     string // for whatever an embedded engine spills
+	Memory      int64  // past which it spills; 0 leaves that to the engine
 }
 
 // FileTable says how to read a table of a folder.

@@ -9,6 +9,9 @@ import (
 
 // Sources holds the open source of each project. Its methods may be called concurrently.
 type Sources struct {
+	// Memory is as in Config. It must not change once a source is open.
+	Memory int64
+
 	open    func(Config) (Source, error)
 	tempDir string
 
@@ -53,7 +56,7 @@ func (s *Sources) For(p *catalog.Project) (Source, error) {
 func (s *Sources) Open(p *catalog.Project) (Source, error) { return s.open(s.configOf(p)) }
 
 func (s *Sources) configOf(p *catalog.Project) Config {
-	return Config{URL: p.Source.URL, Connections: p.Pushdown.Connections, Files: p.Source.Files, TempDir: s.tempDir}
+	return Config{URL: p.Source.URL, Connections: p.Pushdown.Connections, Files: p.Source.Files, TempDir: s.tempDir, Memory: s.Memory}
 }
 
 func (s *Sources) find(project string, config Config) Source {

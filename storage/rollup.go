@@ -2,6 +2,7 @@ package storage
 
 import (
 	"context"
+	"errors"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -17,7 +18,12 @@ type Rollup struct {
 	Filter     *Filter // nil keeps every cell
 	Keys       []Term
 	Aggregates []Aggregate
+	// MaxGroups, if positive, lets the store give ErrTooManyGroups in place of a larger result.
+	MaxGroups int
 }
+
+// ErrTooManyGroups is the error of a roll-up that is past its MaxGroups.
+var ErrTooManyGroups = errors.New("the roll-up has too many groups")
 
 // Part is the cuboid to read from one segment.
 type Part struct {

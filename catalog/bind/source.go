@@ -66,6 +66,9 @@ func (d *Draft) readTables() error {
 		if err == nil {
 			lines[pattern] = table.Line
 			d.show(pattern, table.Place)
+			if table.AcceptRowSecurity.Value {
+				d.Outline.Source.Shared = append(d.Outline.Source.Shared, pattern)
+			}
 			err = d.readFileTable(pattern, table)
 		}
 		faults = append(faults, err)
@@ -133,13 +136,17 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 	return nil
 }
 
-// checkTables reports each table or schema that the file names and the source lacks.
+// checkTables reports each table or schema that the file names and the source lacks or guards by row.
 func (d *Draft) checkTables(schema *tree.Schema, others func(schema string) []*tree.Table) error {
 	var faults []error
 	for i, pattern := range d.Outline.Source.Tables {
-		if slices.ContainsFunc(schema.Tables, func(t *tree.Table) bool {
-			return t.Schema == pattern.Schema && (pattern.Name == "" || t.Name == pattern.Name)
-		}) {
+		for _, table := range schema.Tables {
+			if pattern.Matches(table) && d.Outline.Source.Withholds(table) {
+				faults = append(faults, d.named[i].Fault("%s has row-level security, and every user would see it as the source's role does", table).
+					Suggest("If that is meant, list it under tables as {name: %s, accept_row_security: true}.", table))
+			}
+		}
+		if slices.ContainsFunc(schema.Tables, pattern.Matches) {
 			continue
 		}
 		fault := d.named[i].Fault("the source has no table %s.%s", pattern.Schema, cmp.Or(pattern.Name, "*")).

@@ -17,16 +17,17 @@ type File struct {
 // Table is a visible table, and for a folder how to read it.
 type Table struct {
 	Place
-	Name             Text    `yaml:"name,required,alone"`
-	Path             Text    `yaml:"path"`
-	Format           Text    `yaml:"format"`
-	Header           *Bool   `yaml:"header"`
-	Delimiter        Text    `yaml:"delimiter"`
-	Columns          Columns `yaml:"columns"`
-	ReadyMarker      Text    `yaml:"ready_marker"`
-	DateFormat       Text    `yaml:"date_format"`
-	DecimalSeparator Text    `yaml:"decimal_separator"`
-	Encoding         Text    `yaml:"encoding"`
+	Name              Text    `yaml:"name,required,alone"`
+	Path              Text    `yaml:"path"`
+	Format            Text    `yaml:"format"`
+	Header            *Bool   `yaml:"header"`
+	Delimiter         Text    `yaml:"delimiter"`
+	Columns           Columns `yaml:"columns"`
+	ReadyMarker       Text    `yaml:"ready_marker"`
+	DateFormat        Text    `yaml:"date_format"`
+	DecimalSeparator  Text    `yaml:"decimal_separator"`
+	Encoding          Text    `yaml:"encoding"`
+	AcceptRowSecurity Bool    `yaml:"accept_row_security"`
 }
 
 // Columns are the names and types of a file's columns, in order.

@@ -28,6 +28,9 @@ type client struct {
 	data    dataDir
 	server  string
 	project string
+	user    string
+	// stopped says that no server is running on data, which only a command that worksStopped accepts.
+	stopped, worksStopped bool
 }
 
 // clientFlag is a flag that only some client commands have.
@@ -49,23 +52,28 @@ func yesFlag(c *client, cmd *cobra.Command) {
 func withClient(cmd *cobra.Command, run func(c *client, args []string) error, flags ...clientFlag) *cobra.Command {
 	c := new(client)
 	cmd.Flags().StringVar((*string)(&c.data), "data", defaultDataDir, "data `directory` of a server on this machine")
-	cmd.Flags().StringVar(&c.server, "server", "", "`URL` of a server's HTTP port, in place of --data; the password is "+passwordVariable)
+	cmd.Flags().StringVar(&c.server, "server", "", "`URL` of a server's HTTP port, in place of --data")
+	cmd.Flags().StringVar(&c.user, "user", adminUser, "`name` to log in as, with CUBIST_PASSWORD; or else set CUBIST_TOKEN")
 	for _, add := range flags {
 		add(c, cmd)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.ctx, c.in, c.out, c.notes = cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		c.api = &rest.Client{HTTP: &http.Client{}, User: adminUser, Password: os.Getenv(passwordVariable)}
+		c.api = &rest.Client{HTTP: &http.Client{}, User: c.user, Password: os.Getenv("CUBIST_PASSWORD"), Token: os.Getenv("CUBIST_TOKEN")}
 		find := c.findLocal
 		// A directory on the command line counts for more than CUBIST_SERVER.
 		if c.server != "" && (cmd.Flags().Changed("server") || !cmd.Flags().Changed("data")) {
 			find = c.findRemote
 		}
-		if err := find(); err != nil {
+		err := find()
+		if c.stopped = c.worksStopped && errors.Is(err, errNoServer); err != nil && !c.stopped {
 			return err
 		}
-		if c.api.Password == "" {
-			return fmt.Errorf("set %s to the server's password", passwordVariable)
+		if c.api.Password == "" && c.api.User == adminUser {
+			c.api.Password = os.Getenv(passwordVariable)
+		}
+		if c.api.Password == "" && c.api.Token == "" && !c.stopped {
+			return fmt.Errorf("set CUBIST_PASSWORD to the password of %s, or CUBIST_TOKEN to a token", c.api.User)
 		}
 		return run(c, args)
 	}
@@ -88,9 +96,8 @@ func (c *client) findLocal() error {
 			return nil
 		},
 	}}
-	generated, err := c.data.password()
-	if generated != "" {
-		c.api.Password = generated
+	if c.api.Password == "" && c.api.User == adminUser {
+		c.api.Password, err = c.data.password()
 	}
 	return err
 }
@@ -121,8 +128,8 @@ func (c *client) post(path string, body, result any) error {
 
 // projects lists the server's projects, or just the one that --project names.
 func (c *client) projects() ([]admin.Project, error) {
-	var projects []admin.Project
-	if err := c.get("/projects", &projects); err != nil || c.project == "" {
+	projects, err := rest.List[admin.Project](c.ctx, c.api, "/projects")
+	if err != nil || c.project == "" {
 		return projects, err
 	}
 	if i := slices.IndexFunc(projects, func(p admin.Project) bool { return p.Name == c.project }); i >= 0 {

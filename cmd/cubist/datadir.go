@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/server/login"
 )
 
 const (
@@ -49,11 +50,13 @@ func (d dataDir) announce(p *ports) error {
 
 func (d dataDir) withdraw() error { return os.RemoveAll(d.path(addressFile)) }
 
+var errNoServer = errors.New("no server is running")
+
 func (d dataDir) findServer() (found address, err error) {
 	data, err := os.ReadFile(d.path(addressFile))
 	// A killed server leaves its address behind, and whoever has that port now must not be sent the password.
 	if errors.Is(err, fs.ErrNotExist) || err == nil && !catalog.InUse(string(d)) {
-		return found, fmt.Errorf("no server is running on the data directory %s: start one with `cubist serve`, or name it with --data or --server", d)
+		return found, fmt.Errorf("%w on the data directory %s: start one with `cubist serve`, or name it with --data or --server", errNoServer, d)
 	} else if err != nil {
 		return found, err
 	}
@@ -70,15 +73,21 @@ func (d dataDir) password() (string, error) {
 	return strings.TrimSpace(string(data)), err
 }
 
-// setUpAdmin settles the first user's password, and gives it. One that came from the environment at an earlier start is
-// not known: it stays in force, unless the caller needs to know the password.
+// setUpAdmin settles the first user's password, and gives it. One that came from ALTER USER, a backup or an earlier
+// environment is not known: it stays in force, unless the caller needs to know the password.
 func (s *server) setUpAdmin(needed bool) (string, error) {
 	if password := os.Getenv(passwordVariable); password != "" {
 		return password, errors.Join(s.SetAdministrator(adminUser, password), os.RemoveAll(s.data.path(passwordFile)))
 	}
 	password, err := s.data.password()
-	if err != nil || password == "" && !needed && s.Catalog.Current().Users[adminUser] != nil {
+	if err != nil {
 		return "", err
+	}
+	if users := s.Catalog.Current().Users; len(users) > 0 && !needed {
+		if known := users[adminUser]; known == nil || !login.Check(known.Verifier, password) {
+			return "", os.RemoveAll(s.data.path(passwordFile))
+		}
+		return password, nil
 	}
 	if password == "" {
 		password = rand.Text()

@@ -108,8 +108,8 @@ func (c *client) listJobs([]string) error {
 	if _, err := c.projects(); err != nil {
 		return err
 	}
-	var jobs []admin.Job
-	if err := c.get("/jobs?project="+url.QueryEscape(c.project), &jobs); err != nil {
+	jobs, err := rest.List[admin.Job](c.ctx, c.api, "/jobs?project="+url.QueryEscape(c.project))
+	if err != nil {
 		return err
 	}
 	return c.show(jobs, func() { c.printJobs(jobs...) })

@@ -12,7 +12,6 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 )
@@ -37,7 +36,7 @@ func newRoot() *cobra.Command {
 			"Start with `cubist demo`. Each flag can also be set in the environment: --data is CUBIST_DATA.",
 		SilenceErrors:     true,
 		SilenceUsage:      true,
-		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readEnvironment(cmd.Flags()) },
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readSettings(cmd.Flags()) },
 	}
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
@@ -46,24 +45,12 @@ func newRoot() *cobra.Command {
 	root.AddCommand(jobsCommand(), verifyCommand())
 	root.AddCommand(cubeCommands()...)
 	root.AddCommand(importCommand())
-	root.AddCommand(dropProjectCommand(), &cobra.Command{
+	root.AddCommand(dropProjectCommand(), usersCommand(), tokensCommand(), backupCommand(), restoreCommand(), diagnoseCommand())
+	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "cubist", version()) },
 	})
 	return root
-}
-
-// readEnvironment fills each flag that was not given from its CUBIST_ variable.
-func readEnvironment(flags *pflag.FlagSet) (err error) {
-	flags.VisitAll(func(flag *pflag.Flag) {
-		name := "CUBIST_" + strings.ToUpper(strings.ReplaceAll(flag.Name, "-", "_"))
-		if text := os.Getenv(name); text != "" && !flag.Changed {
-			if invalid := flag.Value.Set(text); invalid != nil {
-				err = errors.Join(err, fmt.Errorf("%s: %w", name, invalid))
-			}
-		}
-	})
-	return err
 }
 
 // arguments checks their number, and answers with the command's usage.

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"net"
 	"syscall"
+
+	"golang.org/x/net/netutil"
 )
 
 // ports are the two that a server listens on.
@@ -33,15 +35,16 @@ func resolvePorts(flags *serverFlags) (*ports, error) {
 		}
 		p.certificate = &certificate
 	}
-	return p, errors.Join(p.sql.resolve(flags.listen, p.certificate != nil), p.http.resolve(flags.http, p.certificate != nil))
+	exposable := p.certificate != nil || flags.access.plaintext
+	return p, errors.Join(p.sql.resolve(flags.listen, exposable), p.http.resolve(flags.http, exposable))
 }
 
-func (p *port) resolve(address string, encrypted bool) (err error) {
+func (p *port) resolve(address string, exposable bool) (err error) {
 	if p.address, err = net.ResolveTCPAddr("tcp", address); err != nil {
 		return fmt.Errorf("%s must be HOST:PORT, such as 127.0.0.1:5433: %w", p.flag, err)
 	}
-	if !p.address.IP.IsLoopback() && !encrypted {
-		return fmt.Errorf("%s %s can be reached from other machines, and so needs TLS: give --tls-cert and --tls-key, or use 127.0.0.1", p.flag, address)
+	if !p.address.IP.IsLoopback() && !exposable {
+		return fmt.Errorf("%s %s can be reached from other machines, and so needs TLS: give --tls-cert and --tls-key, use 127.0.0.1, or on a trusted network --allow-plaintext", p.flag, address)
 	}
 	return nil
 }
@@ -87,9 +90,10 @@ func (p *ports) httpURL() string {
 	return "http://" + p.http.local()
 }
 
-func (p *ports) httpListener() net.Listener {
+func (p *ports) httpListener(most int) net.Listener {
+	limited := netutil.LimitListener(p.http.listener, most)
 	if p.certificate == nil {
-		return p.http.listener
+		return limited
 	}
-	return tls.NewListener(p.http.listener, &tls.Config{Certificates: []tls.Certificate{*p.certificate}})
+	return tls.NewListener(limited, &tls.Config{Certificates: []tls.Certificate{*p.certificate}})
 }

@@ -5,13 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	stdlog "log"
-	"net"
-	"net/http"
 	"os"
 	"runtime"
 	"slices"
-	"time"
 
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/errgroup"
@@ -25,7 +21,7 @@ import (
 	"github.com/cubist-db/cubist/pushdown/connect"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
-	"github.com/cubist-db/cubist/server/kylin"
+	"github.com/cubist-db/cubist/server/monitor"
 	"github.com/cubist-db/cubist/server/pgwire"
 	"github.com/cubist-db/cubist/server/rest"
 	"github.com/cubist-db/cubist/server/session"
@@ -36,17 +32,40 @@ import (
 type server struct {
 	*admin.Service
 	data    dataDir
-	ports   *ports
+	flags   *serverFlags
+	ports   *ports // nil if it is not to serve
+	tail    monitor.Tail
 	closers []func() error
 }
 
 // openServer claims the data directory and the ports. Nothing is served or built until run.
 func openServer(flags *serverFlags, logTo io.Writer) (*server, error) {
-	log, err := flags.logger(logTo)
+	ports, err := resolvePorts(flags)
+	if err := errors.Join(err, flags.checkLimits()); err != nil {
+		return nil, err
+	}
+	s, err := openParts(flags, logTo)
 	if err != nil {
 		return nil, err
 	}
-	s := &server{Service: &admin.Service{Log: log}, data: flags.data}
+	s.ports, s.closers = ports, append(s.closers, ports.close, s.data.withdraw)
+	if err := ports.open(); err != nil {
+		s.close()
+		return nil, err
+	}
+	// On a full disk, serving matters more, and frees the files that an unfinished build has left.
+	if err := s.data.announce(ports); err != nil {
+		s.Log.Warn().Err(err).Msg("local commands will need --server")
+	}
+	return s, nil
+}
+
+// openParts claims the data directory.
+func openParts(flags *serverFlags, logTo io.Writer) (_ *server, err error) {
+	s := &server{Service: &admin.Service{Release: release, TempDir: flags.data.temp(), CheckSetting: session.CheckSetting}, data: flags.data, flags: flags}
+	if s.Log, err = flags.logger(logTo, &s.tail); err != nil {
+		return nil, err
+	}
 	if err := s.open(flags); err != nil {
 		s.close()
 		return nil, err
@@ -59,22 +78,14 @@ func (s *server) open(flags *serverFlags) error {
 	if err != nil {
 		return err
 	}
-	if s.ports, err = resolvePorts(flags); err != nil {
-		return err
-	}
 	if s.Catalog, err = catalog.Open(string(s.data), bind.Project); errors.Is(err, catalog.ErrLocked) {
 		return fmt.Errorf("another server is running on the data directory %s: stop it, or choose another with --data", s.data)
 	} else if err != nil {
 		return err
 	}
-	s.Access = access.New(s.Catalog, access.Options{Audit: zerolog.Nop(), Log: s.Log})
-	s.closers = append(s.closers, s.Catalog.Close, s.ports.close, s.data.withdraw)
-	if err := s.ports.open(); err != nil {
+	s.closers = append(s.closers, s.Catalog.Close)
+	if err := s.openAccess(&flags.access); err != nil {
 		return err
-	}
-	// On a full disk, serving matters more, and frees the files that an unfinished build has left.
-	if err := s.data.announce(s.ports); err != nil {
-		s.Log.Warn().Err(err).Msg("local commands will need --server")
 	}
 	// Whatever a killed server spilled is of no use now.
 	if err := errors.Join(os.RemoveAll(s.data.temp()), os.Mkdir(s.data.temp(), 0o700)); err != nil {
@@ -88,6 +99,8 @@ func (s *server) open(flags *serverFlags) error {
 	s.closers = append(s.closers, store.Close, func() error { s.Sources.Close(); return nil })
 	s.Builder = builder.New(s.Catalog, store, s.Sources, options)
 	s.Planner = planner.New(store, s.Sources, s.Builder)
+	// A folder's engine serves both builds and queries.
+	s.Store, s.Planner.Limits, s.Sources.Memory = store, flags.queries, flags.build.Memory+flags.queries.Memory
 	return nil
 }
 
@@ -128,19 +141,27 @@ func (s *server) applyFiles(ctx context.Context, files []string) error {
 
 // run serves until ctx ends, or until a part fails. alongside, if not nil, is one more part.
 func (s *server) run(ctx context.Context, alongside func(context.Context) error) error {
-	sessions := session.NewManager(session.Config{
+	var sessions *session.Manager
+	watch := monitor.New(s.Service, monitor.Options{
+		SlowQuery: s.flags.slowQuery, Settings: publicSettings(s.flags.all), Tail: &s.tail, Sessions: func() int { return sessions.Count() },
+	})
+	sessions = session.NewManager(session.Config{
 		Catalog: s.Catalog, Planner: s.Planner, Sources: s.Sources, Admin: s.Service, TempDir: s.data.temp(), Version: release, Log: s.Log,
+		Limits: s.flags.sessions, Observer: watch.Observer,
 	})
 	defer sessions.Close()
 	// Cuboids are mapped, so the heap is tiny, and the collector would run every few queries. These pages are never touched.
 	ballast := make([]byte, 32<<20)
 	defer runtime.KeepAlive(ballast)
-	parts, running := errgroup.WithContext(ctx)
+	parts, running := errgroup.WithContext(context.WithoutCancel(ctx))
+	parts.Go(func() error { return s.drainAfter(ctx, running, sessions) })
 	parts.Go(func() error { return s.Builder.Run(running) })
 	parts.Go(func() error {
 		return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, s.ports.sql.listener)
 	})
-	parts.Go(func() error { return s.serveHTTP(running, sessions) })
+	parts.Go(func() error {
+		return s.serveHTTP(running, &rest.API{Service: s.Service, Sessions: sessions, Monitor: watch})
+	})
 	s.logStart()
 	if alongside != nil {
 		parts.Go(func() error { return alongside(running) })
@@ -150,6 +171,20 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 	}
 	s.Log.Info().Msg("stopped")
 	return nil
+}
+
+// drainAfter waits for stop, lets running statements finish, and then gives the error that ends the other parts.
+func (s *server) drainAfter(stop, running context.Context, sessions *session.Manager) error {
+	select {
+	case <-running.Done():
+		return nil
+	case <-stop.Done():
+	}
+	s.Log.Info().Int("sessions", sessions.Count()).Msg("draining")
+	draining, cancel := context.WithTimeout(running, s.flags.drain)
+	defer cancel()
+	sessions.Drain(draining)
+	return stop.Err()
 }
 
 func (s *server) logStart() {
@@ -163,31 +198,4 @@ func (s *server) logStart() {
 		}
 	}
 	s.Log.Info().Stringer("sql", s.ports.sql.listener.Addr()).Str("http", s.ports.httpURL()).Array("projects", projects).Msg("ready")
-}
-
-func (s *server) serveHTTP(ctx context.Context, sessions *session.Manager) error {
-	mux := http.NewServeMux()
-	mux.Handle("/", rest.New(s.Service, func() bool { return ctx.Err() == nil }))
-	mux.Handle(kylin.Prefix+"/", kylin.New(s.Service, sessions))
-	web := &http.Server{
-		Handler:           mux,
-		BaseContext:       func(net.Listener) context.Context { return ctx },
-		ReadHeaderTimeout: 10 * time.Second,
-		IdleTimeout:       2 * time.Minute,
-		ErrorLog:          stdlog.New(s.Log.With().Str(zerolog.LevelFieldName, "warn").Logger(), "", 0),
-	}
-	ended := make(chan error, 1)
-	go func() { ended <- web.Serve(s.ports.httpListener()) }()
-	select {
-	case err := <-ended:
-		return err
-	case <-ctx.Done():
-	}
-	// Requests have been cancelled, so only a client that stalls needs this long.
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), 3*time.Second)
-	defer cancel()
-	if web.Shutdown(grace) != nil {
-		return web.Close()
-	}
-	return nil
 }

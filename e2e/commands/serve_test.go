@@ -72,7 +72,7 @@ func TestGeneratedPasswordAndRelativeFolder(t *testing.T) {
 	u.env = []string{"CUBIST_ADMIN_PASSWORD=" + password}
 	contains(t, u.fail("status"), "password authentication failed")
 	u.env = nil
-	contains(t, u.fail("status"), "set CUBIST_ADMIN_PASSWORD")
+	contains(t, u.fail("status"), "set CUBIST_PASSWORD")
 	stop()
 }
 

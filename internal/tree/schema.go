@@ -32,6 +32,8 @@ type Table struct {
 	Comment string `json:",omitempty"`
 	Columns []TableColumn
 	Keys    []Key `json:",omitempty"`
+	// RowSecurity marks a table that shows each role of the source other rows, or a view of one.
+	RowSecurity bool `json:",omitempty"`
 	// System marks a relation of pg_catalog, information_schema or cubist, which Cubist itself provides.
 	System bool `json:",omitempty"`
 }

@@ -25,11 +25,14 @@ type Run struct {
 	Formats []int16
 	// Insist says that there is no other way to answer, so the plan does not decline for its cost.
 	Insist bool
+	// Memory bounds the bytes of the rows that it takes from the store and the source; 0 for no bound.
+	Memory int64
 
 	SourceCalls int
 	// Reads has what each roll-up read, by its slot. It is only filled in if it is not nil.
 	Reads []Read
 
+	held  int64
 	loans []*value.Loan
 	rest  value.Table // of a result that was computed in Go
 }
@@ -127,7 +130,7 @@ func (run *Run) ask(q *tree.Query, settings value.Settings, inputs ...value.Tabl
 	if err != nil {
 		return nil, err
 	}
-	return value.Collect(rows)
+	return run.collect(rows)
 }
 
 // Constants has the source evaluate expressions that have no columns.

@@ -2,6 +2,7 @@ package execute
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -28,6 +29,11 @@ func (r *rollup) run(run *Run) (value.Table, error) {
 		return nil, err
 	}
 	result, err := prepared.Run(run.Context)
+	if err == nil {
+		err = run.hold(len(result.Rows), len(r.Input.Columns))
+	} else if errors.Is(err, storage.ErrTooManyGroups) {
+		err = run.errMemory()
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -62,7 +68,9 @@ func (r *rollup) prepare(run *Run) (storage.Prepared, error) {
 		return *prepared, nil
 	}
 	var oneAtATime sync.Mutex
-	prepared, err := run.Store.Prepare(run.Context, &r.Rollup, func(_ context.Context, e *tree.Expr, inputs []value.Value) ([]value.Value, error) {
+	bounded := r.Rollup
+	bounded.MaxGroups = int(run.Memory / rowBytes(len(r.Input.Columns)))
+	prepared, err := run.Store.Prepare(run.Context, &bounded, func(_ context.Context, e *tree.Expr, inputs []value.Value) ([]value.Value, error) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		return evaluateTerm(run, e, inputs, r.env)

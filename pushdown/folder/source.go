@@ -48,7 +48,7 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 	if err := os.MkdirAll(spill, 0o700); err != nil {
 		return nil, err
 	}
-	db, err := driver.Open(filepath.Join(spill, "cubist-spill-"+rand.Text()), root)
+	db, err := driver.OpenWithin(config.Memory, filepath.Join(spill, "cubist-spill-"+rand.Text()), root)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ const (
 type source struct {
 	name string
 	pool *pool
+	// spare has one more connection, for hits while all others are taken.
+	spare *pool
 	// cannotShare is set once the server has refused to export a snapshot.
 	cannotShare atomic.Bool
 }
@@ -60,11 +62,15 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 		connections = defaultConnections
 	}
 	name := fmt.Sprintf("postgres://%s/%s", net.JoinHostPort(parsed.Host, strconv.Itoa(int(parsed.Port))), parsed.Database)
-	return &source{name: name, pool: newPool(parsed, name, connections)}, nil
+	return &source{name: name, pool: newPool(parsed, name, connections), spare: newPool(parsed, name, 1)}, nil
 }
 
 func (s *source) String() string { return s.name }
-func (s *source) Close()         { s.pool.close() }
+
+func (s *source) Close() {
+	s.pool.close()
+	s.spare.close()
+}
 
 func (s *source) Run(ctx context.Context, statement *pushdown.Statement) (value.Rows, error) {
 	return run(ctx, s, statement)
@@ -72,17 +78,23 @@ func (s *source) Run(ctx context.Context, statement *pushdown.Statement) (value.
 
 // start runs a request in a transaction of its own.
 func (s *source) start(ctx context.Context, r *request) (x *exchange, err error) {
-	if err := s.pool.reserve(ctx); err != nil {
+	from := s.pool
+	if !pushdown.IsForHit(ctx) {
+		err = from.reserve(ctx)
+	} else if !tryTake(from.slots) {
+		from, err = s.spare, s.spare.take(ctx, s.spare.slots)
+	}
+	if err != nil {
 		return nil, err
 	}
-	c, err := s.pool.connect(ctx, func(c *conn) error {
+	c, err := from.connect(ctx, func(c *conn) error {
 		x, err = c.start(ctx, r)
 		return err
 	})
 	if err != nil {
-		s.pool.release(c)
+		from.release(c)
 		return nil, err
 	}
-	x.done = func() { s.pool.release(c) }
+	x.done = func() { from.release(c) }
 	return x, nil
 }

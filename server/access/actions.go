@@ -6,9 +6,12 @@ import "github.com/cubist-db/cubist/catalog"
 type Action struct {
 	// Name completes "permission denied to".
 	Name string
-	// Needs is the least role on the project. Without one, only a server administrator may do it.
+	// Needs is the least role on the project. Without one, and but for LogIn, only a server administrator may do it.
 	Needs catalog.Role
 }
+
+// LogIn is all that it takes to see one's own record, and to change one's own password and tokens.
+var LogIn = Action{Name: "log in"}
 
 // The actions on a project.
 var (

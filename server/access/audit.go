@@ -26,5 +26,5 @@ func (c *Control) Record(who *Principal, event Event, err error) {
 	if entry.Bool("ok", err == nil); err != nil {
 		entry.Str("code", sqlerr.From(err).Code)
 	}
-	entry.Msg(event.Action)
+	entry.Msg(event.Action[:min(len(event.Action), maxAudited)])
 }

@@ -5,6 +5,7 @@ package access
 import (
 	"net/netip"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -20,6 +21,8 @@ type Options struct {
 	Methods []login.Method
 	// Plaintext lets other machines connect without TLS. Even so, none may send a password in the clear.
 	Plaintext bool
+	// PublicURL is where browsers reach the HTTP port, if that is through a proxy.
+	PublicURL string
 	Audit     zerolog.Logger
 	Log       zerolog.Logger
 }
@@ -30,6 +33,7 @@ type Control struct {
 	catalog  *catalog.Catalog
 	throttle *throttle
 	verified *verifiedPasswords
+	failed   atomic.Int64
 }
 
 // New makes a Control for the users of a catalog.
@@ -95,7 +99,7 @@ func RoleOf(v *catalog.Version, user *catalog.User, project string) (role catalo
 		if holder.Administrator {
 			return catalog.AdminRole, true
 		}
-		if held := holder.Roles[project]; held.Includes(role) {
+		if held := holder.Role(project); held.Includes(role) {
 			role = held
 		}
 	}
@@ -104,20 +108,21 @@ func RoleOf(v *catalog.Version, user *catalog.User, project string) (role catalo
 
 // Allows reports whether who may do action on a project, whose name is empty for an action on the server.
 func (c *Control) Allows(who *Principal, action Action, project string) bool {
-	return c.decide(who, action, project) == nil
+	return c.Decide(who, action, project) == nil
 }
 
 // Check is Allows for something that was asked for: a refusal is an error, 42501 or ErrLoginEnded, and is audited.
 // It does not depend on whether the project exists.
 func (c *Control) Check(who *Principal, action Action, project string) error {
-	err := c.decide(who, action, project)
+	err := c.Decide(who, action, project)
 	if err != nil {
 		c.Record(who, Event{Action: action.Name, Project: project}, err)
 	}
 	return err
 }
 
-func (c *Control) decide(who *Principal, action Action, project string) error {
+// Decide is Check without the audit.
+func (c *Control) Decide(who *Principal, action Action, project string) error {
 	if who == System {
 		return nil
 	}
@@ -128,7 +133,7 @@ func (c *Control) decide(who *Principal, action Action, project string) error {
 	}
 	role, administrator := RoleOf(v, user, project)
 	switch {
-	case administrator, action.Needs != "" && role.Includes(action.Needs):
+	case administrator, action == LogIn, action.Needs != "" && role.Includes(action.Needs):
 		return nil
 	case action.Needs == "":
 		return sqlerr.New(pgerrcode.InsufficientPrivilege, "permission denied to %s", action.Name).WithDetail("Only a server administrator may.")

@@ -31,6 +31,8 @@ var (
 	errBearer  = sqlerr.New(pgerrcode.InvalidPassword, "the token is not valid, or has expired")
 )
 
+var sameSite = http.NewCrossOriginProtection()
+
 // PeerOf says where a request comes from. Headers that a proxy adds are not trusted.
 func PeerOf(r *http.Request) Peer {
 	address, _ := netip.ParseAddrPort(r.RemoteAddr) // one that is not valid is not loopback either
@@ -43,6 +45,10 @@ func (c *Control) Request(r *http.Request) (*Principal, error) {
 	peer := PeerOf(r)
 	if err := c.Admit(peer); err != nil {
 		return nil, err
+	}
+	// What another site makes a browser send comes with the browser's login.
+	if err := sameSite.Check(r); err != nil {
+		return nil, sqlerr.New(pgerrcode.InsufficientPrivilege, "%w", err)
 	}
 	if name, password, given := r.BasicAuth(); given && name != "" {
 		return c.Password(r.Context(), peer, name, password)
@@ -93,14 +99,14 @@ func (c *Control) SetCookie(w http.ResponseWriter, who *Principal) error {
 		return err
 	}
 	payload := base64.RawURLEncoding.EncodeToString(data)
-	setCookie(w, who.Peer, payload+"."+sign(user, payload), cookieLifetime)
+	c.setCookie(w, who.Peer, CookieName, payload+"."+sign(user, payload), cookieLifetime)
 	c.Record(who, loginEvent, nil)
 	return nil
 }
 
 // LogOut ends all of a user's cookies, on whichever client.
 func (c *Control) LogOut(w http.ResponseWriter, who *Principal) error {
-	setCookie(w, who.Peer, "", -time.Second)
+	c.setCookie(w, who.Peer, CookieName, "", -time.Second)
 	err := c.catalog.Update(func(e *catalog.Edit) error {
 		if user := who.userIn(e.Version); user != nil {
 			user = user.Clone()
@@ -112,10 +118,10 @@ func (c *Control) LogOut(w http.ResponseWriter, who *Principal) error {
 	return err
 }
 
-func setCookie(w http.ResponseWriter, peer Peer, text string, lifetime time.Duration) {
+func (c *Control) setCookie(w http.ResponseWriter, peer Peer, name, text string, lifetime time.Duration) {
 	http.SetCookie(w, &http.Cookie{
-		Name: CookieName, Value: text, Path: "/", MaxAge: int(lifetime.Seconds()),
-		HttpOnly: true, Secure: peer.Encrypted, SameSite: http.SameSiteLaxMode,
+		Name: name, Value: text, Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true, Secure: peer.Encrypted || strings.HasPrefix(c.PublicURL, "https:"), SameSite: http.SameSiteLaxMode,
 	})
 }
 

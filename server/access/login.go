@@ -38,8 +38,7 @@ func (c *Control) Password(ctx context.Context, peer Peer, name, password string
 		err = errClearPassword
 	}
 	if err != nil {
-		c.Record(who, loginEvent, err)
-		return nil, err
+		return nil, c.refuse(who, err)
 	}
 	if holder := c.tokenHolder(peer, password); holder != nil && holder.Name == name {
 		return holder, nil
@@ -49,6 +48,15 @@ func (c *Control) Password(ctx context.Context, peer Peer, name, password string
 }
 
 var loginEvent = Event{Action: "log in"}
+
+func (c *Control) refuse(who *Principal, err error) error {
+	c.failed.Add(1)
+	c.Record(who, loginEvent, err)
+	return err
+}
+
+// FailedLogins counts those since the server started.
+func (c *Control) FailedLogins() int64 { return c.failed.Load() }
 
 // conclude ends an attempt that proved the client to be user, or else failed.
 func (c *Control) conclude(ctx context.Context, who *Principal, user *catalog.User, err error) (*Principal, error) {
@@ -61,8 +69,7 @@ func (c *Control) conclude(ctx context.Context, who *Principal, user *catalog.Us
 		}
 	}
 	if err != nil {
-		c.Record(who, loginEvent, err)
-		return nil, err
+		return nil, c.refuse(who, err)
 	}
 	who.Name, who.id = user.Name, user.ID
 	return who, nil

@@ -24,16 +24,24 @@ func (c *Control) askMethods(ctx context.Context, name, secret string) (*catalog
 		if err == nil {
 			return c.enrol(method.Name(), identity)
 		} else if !errors.Is(err, login.ErrRefused) {
-			c.Log.Error().Err(err).Str("method", method.Name()).Msg("a login method failed")
-			failure = sqlerr.New(pgerrcode.ConnectionFailure, "cannot log in: the %s server does not answer as it should", method.Name())
+			failure = c.methodFailed(method, err)
 		}
 	}
 	return nil, failure
 }
 
-// Vouch logs in a client whom a method has identified by a dialogue of its own.
-func (c *Control) Vouch(ctx context.Context, peer Peer, method string, identity login.Identity) (*Principal, error) {
-	user, err := c.enrol(method, identity)
+// methodFailed keeps the cause for the log, since the client is still a stranger.
+func (c *Control) methodFailed(method login.Method, cause error) error {
+	c.Log.Error().Err(cause).Str("method", method.Name()).Msg("a login method failed")
+	return sqlerr.New(pgerrcode.ConnectionFailure, "cannot log in: the %s server does not answer as it should", method.Name())
+}
+
+// vouch logs in a client whom a method has identified, or refused, by a dialogue of its own.
+func (c *Control) vouch(ctx context.Context, peer Peer, method login.Method, identity login.Identity, err error) (*Principal, error) {
+	var user *catalog.User
+	if err == nil {
+		user, err = c.enrol(method.Name(), identity)
+	}
 	return c.conclude(ctx, &Principal{Name: identity.Name, Peer: peer}, user, err)
 }
 

@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 	"net/netip"
+	"strings"
 	"sync"
 	"time"
 
@@ -52,7 +53,7 @@ func guessers(address netip.Addr, name string) [2]guesser {
 	// Whoever has one IPv6 address usually has its whole /64.
 	address = address.Unmap()
 	network, _ := address.Prefix(min(address.BitLen(), 64))
-	return [2]guesser{{network, "=" + name[:min(len(name), maxAudited)]}, {network, ""}}
+	return [2]guesser{{network, "=" + strings.ToLower(name[:min(len(name), maxAudited)])}, {network, ""}}
 }
 
 // admit refuses an attempt whose verdict would come too late.

@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -11,6 +12,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/pushdown/connect"
 	"github.com/cubist-db/cubist/server/access"
@@ -18,14 +20,14 @@ import (
 
 // Application asks for a project file to be applied.
 type Application struct {
-	Path string `json:"path"` // absolute
+	Path string `json:"path,omitzero"` // absolute; may be left out for a project that exists
 	Text string `json:"text"`
 	// DryRun only says what would change.
-	DryRun bool `json:"dry_run"`
+	DryRun bool `json:"dry_run,omitzero"`
 	// DropData allows built data to be dropped. Without it, a plan that would do so is not applied.
-	DropData bool `json:"drop_data"`
+	DropData bool `json:"drop_data,omitzero"`
 	// Force overrides changes that were made through the server since a file was last applied.
-	Force bool `json:"force"`
+	Force bool `json:"force,omitzero"`
 
 	served bool // it is the file on the server's command line
 }
@@ -35,11 +37,29 @@ var errUndo = errors.New("not to be applied")
 
 // Apply defines a project from its file. After an error nothing has changed.
 func (s Caller) Apply(ctx context.Context, a Application) (plan Plan, err error) {
-	if err := s.Check(access.ChooseSource, ""); err != nil {
+	name := projectfile.NameOf(a.Text)
+	if old := s.Catalog.Current().Projects[name]; old != nil {
+		a.Text = projectfile.RestoreSecrets(a.Text, old.Text)
+		// A folder may be named relative to the file.
+		if a.Path == "" || !s.Allows(access.ChooseSource, "") {
+			a.Path = old.Path
+		}
+	}
+	if err := s.checkApplication(s.Catalog.Current(), name, a.Text); err != nil {
 		return plan, err
 	}
+	if plan, err = s.apply(ctx, name, a); plan.Applied || err != nil && !a.DryRun {
+		s.Access.Record(s.Who, on("apply a project file", cmp.Or(plan.Project, name), ""), err)
+	}
+	return plan, err
+}
+
+func (s Caller) apply(ctx context.Context, name string, a Application) (plan Plan, err error) {
 	if !filepath.IsAbs(a.Path) {
 		return plan, sqlerr.New(pgerrcode.InvalidParameterValue, "the path of a project file must be absolute, unlike %q", a.Path)
+	}
+	if err := projectfile.CheckRestored(a.Path, a.Text); err != nil {
+		return plan, fileError(err)
 	}
 	project, err := connect.Project(ctx, s.Sources, a.Path, a.Text)
 	if err != nil {
@@ -49,6 +69,10 @@ func (s Caller) Apply(ctx context.Context, a Application) (plan Plan, err error)
 		return plan, err
 	}
 	err = s.Catalog.Update(func(e *catalog.Edit) error {
+		// The project may have changed while its source was asked.
+		if err := s.checkApplication(e.Version, name, a.Text); err != nil {
+			return err
+		}
 		old := e.Projects[project.Name]
 		if old != nil {
 			if old.History.Edited && old.Text != a.Text && !a.Force {
@@ -117,5 +141,5 @@ func fileError(err error) error {
 func checksum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }
 
 func difference(old *catalog.Project, path, text string) string {
-	return udiff.Unified("the server's "+old.Name, path, old.Text, text)
+	return udiff.Unified("the server's "+old.Name, path, projectfile.HideSecrets(old.Text), projectfile.HideSecrets(text))
 }

@@ -70,7 +70,8 @@ func rounded(ratio float64) float64 {
 	return math.Round(ratio*scale) / scale
 }
 
-type cuboidRow struct {
+// Cuboid is a row of cubist.cuboids.
+type Cuboid struct {
 	Cube       string  `json:"cube"`
 	ID         int64   `json:"id"`
 	Parent     int64   `json:"parent,omitzero"`
@@ -83,7 +84,7 @@ type cuboidRow struct {
 	Hits       int64   `json:"hits"`
 }
 
-func (s *Service) cuboids(project *catalog.Project) (rows []cuboidRow) {
+func (s *Service) cuboids(project *catalog.Project) (rows []Cuboid) {
 	for _, cube := range project.Cubes {
 		for i, node := range builder.CuboidTree(cube) {
 			var names []string
@@ -92,7 +93,7 @@ func (s *Service) cuboids(project *catalog.Project) (rows []cuboidRow) {
 					names = append(names, attribute.Name)
 				}
 			}
-			rows = append(rows, cuboidRow{
+			rows = append(rows, Cuboid{
 				Cube: cube.Name, ID: int64(i + 1), Parent: int64(node.Parent + 1), Depth: int64(node.Depth),
 				Dimensions: strings.Join(names, ", "), Segments: int64(node.Segments), Rows: node.Rows, Bytes: node.Bytes,
 				Shrink: rounded(node.Shrink), Hits: s.Planner.CuboidHits(project.Name, cube.Name, node.Attributes),
@@ -102,7 +103,8 @@ func (s *Service) cuboids(project *catalog.Project) (rows []cuboidRow) {
 	return rows
 }
 
-type segmentRow struct {
+// Segment is a row of cubist.segments.
+type Segment struct {
 	Cube       string    `json:"cube"`
 	ID         string    `json:"id"`
 	From       string    `json:"range_start,omitzero"`
@@ -116,10 +118,10 @@ type segmentRow struct {
 	VerifiedAt time.Time `json:"verified_at,omitzero"`
 }
 
-func (s *Service) segments(project *catalog.Project) (rows []segmentRow) {
+func (s *Service) segments(project *catalog.Project) (rows []Segment) {
 	for i, cube := range project.Serving() {
 		for _, segment := range cube.Segments {
-			row := segmentRow{
+			row := Segment{
 				Cube: cube.Name, ID: segment.ID, State: "ready", SourceRows: segment.SourceRows, Cuboids: int64(len(segment.Cuboids)),
 				BuiltAt: segment.BuiltAt, VerifiedAt: s.Builder.LastVerified(cube, segment),
 			}
@@ -143,7 +145,9 @@ func (s *Service) segments(project *catalog.Project) (rows []segmentRow) {
 	return rows
 }
 
-type queryRow struct {
+// Query is a row of cubist.queries.
+type Query struct {
+	ID           int64     `json:"id"`
 	At           time.Time `json:"started_at"`
 	User         string    `json:"user_name"`
 	Text         string    `json:"query"`
@@ -155,13 +159,13 @@ type queryRow struct {
 	Error        string    `json:"error,omitzero"`
 }
 
-func (s Caller) queries(project *catalog.Project) (rows []queryRow) {
+func (s Caller) queries(project *catalog.Project) (rows []Query) {
 	all := s.Allows(access.ViewQueries, project.Name)
 	for _, r := range s.Planner.Recent(project.Name) {
 		if !all && r.User != s.Who.Name {
 			continue
 		}
-		rows = append(rows, queryRow{r.At, r.User, r.Text, r.Route, r.Cube, float64(r.Elapsed.Microseconds()) / 1000, int64(r.SourceCalls), r.Reason, r.Error})
+		rows = append(rows, Query{r.ID, r.At, r.User, r.Text, r.Route, r.Cube, float64(r.Elapsed.Microseconds()) / 1000, int64(r.SourceCalls), r.Reason, r.Error})
 	}
 	return rows
 }

@@ -12,11 +12,13 @@ import (
 
 	"github.com/cubist-db/cubist/builder"
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/suggest"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/server/access"
+	"github.com/cubist-db/cubist/storage"
 )
 
 // Service administers projects, cubes, jobs and users, through a Caller. Its methods may be called concurrently, and its
@@ -27,7 +29,12 @@ type Service struct {
 	Sources *pushdown.Sources
 	Builder *builder.Builder
 	Planner *planner.Planner
+	Store   storage.Store
 	Log     zerolog.Logger
+	// Release is Cubist's version, and TempDir a directory that is on the file system of Store.
+	Release, TempDir string
+	// CheckSetting spells the name and value of a session's setting as SHOW does, or refuses them.
+	CheckSetting func(name string, value *string) (string, string, error)
 }
 
 // Project is a project as it is listed.
@@ -36,7 +43,9 @@ type Project struct {
 	// Source holds no secret.
 	Source     string `json:"source"`
 	SourceDown bool   `json:"source_down"`
-	Cubes      []Cube `json:"cubes"`
+	// Role is the caller's.
+	Role  catalog.Role `json:"role"`
+	Cubes []Cube       `json:"cubes"`
 }
 
 // Projects lists by name the projects that the caller may view.
@@ -45,10 +54,27 @@ func (s Caller) Projects() []Project {
 	projects := []Project{}
 	for _, name := range slices.Sorted(maps.Keys(v.Projects)) {
 		if project := v.Projects[name]; s.Allows(access.View, name) {
-			projects = append(projects, Project{name, project.Source.Identity, s.Builder.SourceDown(name), s.cubes(project)})
+			projects = append(projects, s.summary(project))
 		}
 	}
 	return projects
+}
+
+// Summary is one of Projects.
+func (s Caller) Summary(name string) (Project, error) {
+	project, err := s.Project(access.View, name)
+	if err != nil {
+		return Project{}, err
+	}
+	return s.summary(project), nil
+}
+
+func (s Caller) summary(project *catalog.Project) Project {
+	role := catalog.AdminRole
+	if user, err := s.Access.User(s.Who); err == nil {
+		role, _ = access.RoleOf(s.Catalog.Current(), user, project.Name)
+	}
+	return Project{Name: project.Name, Source: project.Source.Identity, SourceDown: s.Builder.SourceDown(project.Name), Role: role, Cubes: s.cubes(project)}
 }
 
 // Project gives a project as it is now, if the caller may do action on it.
@@ -59,13 +85,13 @@ func (s Caller) Project(action access.Action, name string) (*catalog.Project, er
 	return findProject(s.Catalog.Current(), name)
 }
 
-// Export gives a project's file, with ${NAME} unexpanded.
+// Export gives a project's file, with ${NAME} unexpanded and its secrets hidden.
 func (s Caller) Export(name string) (string, error) {
 	project, err := s.Project(access.ViewDefinition, name)
 	if err != nil {
 		return "", err
 	}
-	return project.Text, nil
+	return projectfile.HideSecrets(project.Text), nil
 }
 
 // DropProject removes a project, all of its cubes, and the roles on it.
@@ -74,7 +100,7 @@ func (s Caller) DropProject(name string) error {
 		_, err := findProject(e.Version, name)
 		delete(e.Projects, name)
 		for _, user := range e.Users {
-			if user.Roles[name] != "" {
+			if user.Role(name) != "" {
 				user = user.Clone()
 				delete(user.Roles, name)
 				e.Users[user.Name] = user

@@ -35,6 +35,7 @@ var views = []view{
 	newView(16005, "queries", "Recent queries with their route, time and reason", access.View, Caller.queries),
 	newView(16021, "job_steps", "The steps of recent jobs, with their timings", access.ViewJobs, Caller.jobSteps),
 	newView(16022, "job_log", "The logs of recent jobs", access.ViewJobs, Caller.jobLog),
+	newView(16020, "members", "The users and groups that have a role on the project", access.Grant, Caller.members),
 }
 
 // Views describes the relations of the schema cubist.

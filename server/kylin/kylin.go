@@ -55,13 +55,9 @@ var actions = []route{
 
 // New gives the handler of all paths under Prefix.
 func New(service *admin.Service, sessions *session.Manager) http.Handler {
-	mux, sameSite := http.NewServeMux(), http.NewCrossOriginProtection()
+	mux := http.NewServeMux()
 	handle := func(pattern string, unknownName int, answer func(call) (any, error)) {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-			if err := sameSite.Check(r); err != nil {
-				writeError(w, r, sqlerr.New(pgerrcode.InsufficientPrivilege, "%w", err), unknownName)
-				return
-			}
 			who, err := service.Access.Request(withOwnCookie(r))
 			var result any
 			if err == nil {

@@ -21,6 +21,9 @@ const (
 	saltSize   = 16
 )
 
+// maxIterations bounds what a user can make a login cost the server.
+const maxIterations = 1_000_000
+
 // NewVerifier gives what is stored in place of a password.
 func NewVerifier(password string) (string, error) {
 	if password == "" {
@@ -45,6 +48,12 @@ func Check(verifier, password string) bool {
 	}
 	keys, err := derive(password, stored.KeyFactors)
 	return err == nil && hmac.Equal(keys.StoredKey, stored.StoredKey) && known
+}
+
+// IsVerifier reports whether text is one, as psql's \password sends in place of a password.
+func IsVerifier(text string) bool {
+	stored, ok := parse(text)
+	return ok && stored.Iters >= iterations && stored.Iters <= maxIterations
 }
 
 func derive(password string, factors scram.KeyFactors) (scram.StoredCredentials, error) {

@@ -106,7 +106,8 @@ func openSessions(t testing.TB, source string, open func(pushdown.Config) (pushd
 	builds := builder.New(projects, store, sources, builder.Options{})
 	service := &admin.Service{Access: access.New(projects, access.Options{}), Catalog: projects, Sources: sources, Builder: builds, Planner: planner.New(store, sources, builds)}
 	must(t, service.SetAdministrator("admin", "secret"))
-	must(t, service.SetAdministrator("ann", "hers"))
+	must(t, service.As(access.System).CreateUser(admin.NewUser{Name: "ann", UserChange: admin.UserChange{Password: new("hers")}}))
+	must(t, service.As(access.System).Grant("shop", "ann", catalog.QueryRole))
 	sessions := session.NewManager(session.Config{Catalog: projects, Planner: service.Planner, Sources: sources, Admin: service, TempDir: dir, Version: "test"})
 	t.Cleanup(sessions.Close)
 	return sessions

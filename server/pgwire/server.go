@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// maxConnections leaves room, beside the sessions, for those that log in or cancel.
-	maxConnections = 2 * session.MaxSessions
+	// spareConnections leave room, beside the sessions, for those that log in or cancel.
+	spareConnections = 1000
 	// patrolInterval is about how long a request runs before its client is watched.
 	patrolInterval = 100 * time.Millisecond
 	// patience is how long a client may take to log in, or to accept the next part of a result.
@@ -52,14 +52,12 @@ func New(sessions *session.Manager, options Options) *Server {
 	return s
 }
 
-var errShutdown = sqlerr.New(pgerrcode.AdminShutdown, "terminating connection due to administrator command").WithDetail("Cubist is shutting down.")
-
 // Serve accepts connections until ctx ends. It then closes listener and the connections, and waits for them.
 func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	var running sync.WaitGroup
 	defer running.Wait()
 	life, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
-	defer shutDown(errShutdown)
+	defer shutDown(session.ErrShutdown)
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
 	running.Go(func() { s.patrol(life) })
 
@@ -84,7 +82,7 @@ func (s *Server) serve(ctx context.Context, accepted net.Conn) {
 	defer socket.close()
 	s.mu.Lock()
 	s.sockets[socket] = struct{}{}
-	crowded := len(s.sockets) > maxConnections
+	crowded := len(s.sockets) > s.sessions.Limits().Sessions+spareConnections
 	s.mu.Unlock()
 	defer func() {
 		s.mu.Lock()

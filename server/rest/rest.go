@@ -1,113 +1,118 @@
-// Package rest owns the HTTP API under /api/v1, which is the administration service as JSON, and its client.
+// Package rest owns the HTTP API under /api/v1, which is the administration service as JSON, its OpenAPI document, and
+// its client. It also serves the paths for probes, metrics and single sign-on.
 package rest
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/jackc/pgerrcode"
 
-	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/monitor"
+	"github.com/cubist-db/cubist/server/session"
 )
 
 const (
 	prefix = "/api/v1"
-	// maxBody leaves room for the escapes in a project file of the greatest size.
-	maxBody = 2 * projectfile.MaxBytes
+	// patience is how long a client may take to accept an answer.
+	patience = time.Minute
 )
 
-// failure is the body of every answer that is not a success.
-type failure struct {
+// API is what the routes are served from.
+type API struct {
+	Service  *admin.Service
+	Sessions *session.Manager
+	Monitor  *monitor.Monitor
+}
+
+// Failure is the body of every answer that is not a success.
+type Failure struct {
 	Error struct {
-		Code    string `json:"code"` // a SQLSTATE
-		Message string `json:"message"`
-		Detail  string `json:"detail,omitempty"`
-		Hint    string `json:"hint,omitempty"`
+		Code     string `json:"code"` // a SQLSTATE
+		Message  string `json:"message"`
+		Detail   string `json:"detail,omitzero"`
+		Hint     string `json:"hint,omitzero"`
+		Position int    `json:"position,omitzero"`
 	} `json:"error"`
 }
 
-// New gives the handler of the HTTP port. ready reports whether the server takes queries.
-func New(service *admin.Service, ready func() bool) http.Handler {
-	mux := http.NewServeMux()
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { respond(w, status{"ok"}, nil) })
-	mux.HandleFunc("GET /readyz", func(w http.ResponseWriter, _ *http.Request) {
-		if !ready() {
-			fail(w, sqlerr.New(pgerrcode.CannotConnectNow, "the server is not taking queries"))
-			return
-		}
-		respond(w, status{"ready"}, nil)
-	})
-	for pattern, answer := range routes() {
-		method, path, _ := strings.Cut(pattern, " ")
-		mux.Handle(method+" "+prefix+path, loggedIn(service, answer))
-	}
-	mux.HandleFunc("/", func(w http.ResponseWriter, r *http.Request) {
-		fail(w, sqlerr.New(pgerrcode.UndefinedObject, "there is no %s %s", r.Method, r.URL.Path))
-	})
-	// A browser repeats a Basic login on requests that other sites make.
-	protection := http.NewCrossOriginProtection()
-	protection.SetDenyHandler(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		fail(w, sqlerr.New(pgerrcode.InsufficientPrivilege, "requests from other sites are refused"))
-	}))
-	return protection.Handler(mux)
-}
-
-type status struct {
+// Status is the body of an answer that has no more to say.
+type Status struct {
 	Status string `json:"status"`
 }
 
-// route answers a request with a value for JSON.
-type route func(admin.Caller, *http.Request) (any, error)
+// Register adds the API's paths to the mux of the HTTP port. Whatever else is under /api/ gets its 404.
+func (api *API) Register(mux *http.ServeMux) {
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, Status{"ok"}) })
+	mux.Handle("GET /readyz", handler(api.ready))
+	mux.Handle("GET /metrics", api.loggedIn(func(c *call) error {
+		api.Monitor.Metrics(c.Caller).ServeHTTP(c.w, c.r)
+		return nil
+	}))
+	mux.Handle("GET "+access.SignOnPath, handler(api.Service.Access.BeginSignOn))
+	mux.Handle("GET "+access.CallbackPath, handler(api.Service.Access.FinishSignOn))
 
-func loggedIn(service *admin.Service, answer route) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
-		who, err := service.Access.Request(r)
-		if err != nil {
-			w.Header().Set("WWW-Authenticate", `Basic realm="Cubist", charset="UTF-8"`)
-			fail(w, err)
-			return
-		}
-		r.Body = http.MaxBytesReader(w, r.Body, maxBody)
-		result, err := answer(service.As(who), r)
-		respond(w, result, err)
+	all := routes()
+	document := openAPI(all, api.Service.Release)
+	mux.HandleFunc("GET "+prefix+"/openapi.json", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, document) })
+	for _, route := range all {
+		method, path, _ := strings.Cut(route.pattern, " ")
+		mux.Handle(method+" "+prefix+path, api.loggedIn(route.serve))
 	}
+	mux.Handle("/api/", handler(func(_ http.ResponseWriter, r *http.Request) error {
+		return sqlerr.New(pgerrcode.UndefinedObject, "there is no %s %s", r.Method, r.URL.Path).WithHint("%s/openapi.json lists the requests.", prefix)
+	}))
 }
 
-// readBody takes an empty body as an empty object.
-func readBody[T any](r *http.Request) (body T, err error) {
-	decoder := json.NewDecoder(r.Body)
-	decoder.DisallowUnknownFields()
-	if err := decoder.Decode(&body); err != nil && !errors.Is(err, io.EOF) {
-		return body, sqlerr.New(pgerrcode.InvalidJSONText, "cannot read the request's body: %w", err)
+func (api *API) ready(w http.ResponseWriter, _ *http.Request) error {
+	if api.Sessions.Draining() {
+		return sqlerr.New(pgerrcode.CannotConnectNow, "the server is shutting down")
 	}
-	return body, nil
+	write(w, http.StatusOK, Status{"ready"})
+	return nil
 }
 
-func respond(w http.ResponseWriter, result any, err error) {
-	if err != nil {
-		fail(w, err)
+// handler answers a request, or gives an error before it has written anything.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	err := h(w, r)
+	if err == nil {
 		return
 	}
-	write(w, http.StatusOK, result)
+	known := sqlerr.From(err)
+	var body Failure
+	body.Error.Code, body.Error.Message = known.Code, err.Error()
+	body.Error.Detail, body.Error.Hint, body.Error.Position = known.Detail, known.Hint, known.Position
+	status := statusOf(known.Code)
+	if status == http.StatusUnauthorized {
+		w.Header().Set("WWW-Authenticate", `Basic realm="Cubist", charset="UTF-8"`)
+	}
+	write(w, status, body)
 }
 
-func fail(w http.ResponseWriter, err error) {
-	known := sqlerr.From(err)
-	var body failure
-	body.Error.Code, body.Error.Message, body.Error.Detail, body.Error.Hint = known.Code, err.Error(), known.Detail, known.Hint
-	write(w, statusOf(known.Code), body)
+func (api *API) loggedIn(serve func(*call) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		who, err := api.Service.Access.Request(r)
+		if err != nil {
+			return err
+		}
+		return serve(&call{Caller: api.Service.As(who), api: api, w: w, r: r})
+	}
 }
 
 func write(w http.ResponseWriter, code int, body any) {
 	w.Header().Set("Content-Type", "application/json")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
+	// These fail only for a client that has gone.
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience))
 	w.WriteHeader(code)
-	// The only failure left is a client that has gone.
 	_ = json.NewEncoder(w).Encode(body)
 }
 
@@ -117,16 +122,20 @@ func statusOf(code string) int {
 		return http.StatusUnauthorized
 	case code == pgerrcode.InsufficientPrivilege:
 		return http.StatusForbidden
-	case code == pgerrcode.UndefinedObject, code == pgerrcode.InvalidCatalogName:
+	case code == pgerrcode.UndefinedObject, code == pgerrcode.InvalidCatalogName, code == pgerrcode.UndefinedTable:
 		return http.StatusNotFound
-	case pgerrcode.IsObjectNotInPrerequisiteState(code):
+	case code == pgerrcode.DuplicateObject, pgerrcode.IsObjectNotInPrerequisiteState(code):
 		return http.StatusConflict
-	case pgerrcode.IsDataException(code), pgerrcode.IsSyntaxErrororAccessRuleViolation(code), pgerrcode.IsFeatureNotSupported(code):
-		return http.StatusBadRequest
-	case pgerrcode.IsConnectionException(code):
+	case code == pgerrcode.TooManyConnections, code == pgerrcode.ConfigurationLimitExceeded:
+		return http.StatusTooManyRequests
+	case code == pgerrcode.QueryCanceled:
+		return http.StatusGatewayTimeout
+	case code != pgerrcode.ProtocolViolation && pgerrcode.IsConnectionException(code):
 		return http.StatusBadGateway
 	case pgerrcode.IsOperatorIntervention(code):
 		return http.StatusServiceUnavailable
+	case pgerrcode.IsInternalError(code), pgerrcode.IsSystemError(code), code == pgerrcode.DiskFull:
+		return http.StatusInternalServerError
 	}
-	return http.StatusInternalServerError
+	return http.StatusBadRequest
 }

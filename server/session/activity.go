@@ -23,10 +23,12 @@ const (
 type activity struct {
 	state, query, application     string
 	transaction, started, changed time.Time
+	awaitsJob                     bool
 }
 
 func (a *activity) start(query string, now, transaction time.Time) {
 	a.state, a.query, a.transaction, a.started, a.changed = active, query, transaction, now, now
+	a.awaitsJob = false
 }
 
 func (a *activity) rest(state, application string) {
@@ -56,11 +58,11 @@ func (s *Session) activityRows() (rows []viewRow) {
 		if project != nil {
 			row["datid"], row["usesysid"] = s.manager.system.OIDs(version, project, other.login.Database, other.login.Who.Name)
 		}
-		if other.login.Who.Name == s.login.Who.Name {
+		if s.oversees(other) {
 			maps.Copy(row, viewRow{
 				"client_addr": host(other.login.Remote), "client_port": port(other.login.Remote), "backend_start": instant(other.opened),
 				"xact_start": instant(a.transaction), "query_start": instant(a.started), "state_change": instant(a.changed),
-				"state": value.OfText(a.state), "query": value.OfText(a.query), "backend_type": value.OfText("client backend"),
+				"state": value.OfText(a.state), "query": value.OfText(withoutPassword(a.query)), "backend_type": value.OfText("client backend"),
 			})
 		}
 		rows = append(rows, row)

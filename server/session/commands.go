@@ -86,7 +86,7 @@ func (s *Session) start(ctx context.Context, p *portal) (r result, err error) {
 	case *pg_query.Node_UnlistenStmt:
 		r.command = "UNLISTEN" // pools send it to reset a connection, and nothing can be listening
 	default:
-		err = refusal(p.statement.Node)
+		r.command, err = s.manageUsers(p.statement.Node)
 	}
 	return r, err
 }
@@ -144,6 +144,7 @@ func (s *Session) call(p *portal, call *pg_query.FuncCall) error {
 	if err := s.makeRoom(1); err != nil { // a build needs connections
 		return err
 	}
+	s.awaitJob()
 	return s.caller().Call(s.ctx, s.login.Database, names[1], args)
 }
 

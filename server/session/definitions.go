@@ -103,7 +103,7 @@ var fixedSettings = []*definition{
 	{name: "lc_collate", boot: "C", syntax: preset("string"), description: "Shows the source's locale for ordering text."},
 	{name: "lc_ctype", boot: "C", syntax: preset("string"), description: "Shows the source's locale for classifying characters."},
 	{name: "block_size", boot: "8192", syntax: preset("integer"), description: "Shows PostgreSQL's page size."},
-	{name: "max_connections", boot: strconv.Itoa(MaxSessions), syntax: preset("integer"), description: "Shows the most sessions at once."},
+	{name: "max_connections", syntax: preset("integer"), description: "Shows the most sessions at once."},
 	{name: "max_function_args", boot: "100", syntax: preset("integer"), description: "Shows the most arguments of a function."},
 	{name: "max_identifier_length", boot: "63", syntax: preset("integer"), description: "Shows the longest name."},
 	{name: "max_index_keys", boot: "32", syntax: preset("integer"), description: "Shows the most columns of a key."},

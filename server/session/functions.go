@@ -144,7 +144,7 @@ func terminate(s *Session) {
 	s.Terminate(sqlerr.New(pgerrcode.AdminShutdown, "terminating connection due to administrator command"))
 }
 
-// signal acts on another session of the same user.
+// signal acts on another session of the same user, or for an administrator of any.
 func (in invocation) signal(act func(*Session)) (value.Value, error) {
 	if in.args[0].IsNull() {
 		return value.Null, nil
@@ -154,8 +154,8 @@ func (in invocation) signal(act func(*Session)) (value.Value, error) {
 		in.warn(sqlerr.New(pgerrcode.Warning, "PID %d is not a PostgreSQL backend process", in.args[0].Int()))
 		return value.OfBool(false), nil
 	}
-	if target.login.Who.Name != in.login.Who.Name {
-		return value.Null, sqlerr.New(pgerrcode.InsufficientPrivilege, "must be the user whose session is being signalled")
+	if !in.oversees(target) {
+		return value.Null, sqlerr.New(pgerrcode.InsufficientPrivilege, "must be an administrator, or the user whose session is being signalled")
 	}
 	act(target)
 	return value.OfBool(true), nil

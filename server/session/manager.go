@@ -11,23 +11,19 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
-	"github.com/jackc/pgerrcode"
 	"github.com/rs/zerolog"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/binder"
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/pgcatalog"
 )
-
-// MaxSessions is the most that are open at once.
-const MaxSessions = 1000
 
 // Config is what sessions work with.
 type Config struct {
@@ -38,6 +34,9 @@ type Config struct {
 	TempDir string // for the rows that cursors keep
 	Version string // Cubist's own
 	Log     zerolog.Logger
+	Limits  Limits
+	// Observer, if not nil, gives who is told of a project's queries.
+	Observer func(project string) planner.Observer
 }
 
 // Manager opens sessions, and holds what they share.
@@ -47,6 +46,9 @@ type Manager struct {
 	scripts *scriptCache
 	system  *pgcatalog.Catalog
 
+	endPatrol context.CancelFunc
+	draining  atomic.Bool
+
 	mu       sync.Mutex
 	sessions map[int32]*Session
 	lastPID  int32
@@ -54,17 +56,25 @@ type Manager struct {
 
 // NewManager makes a Manager, which must be closed after its sessions.
 func NewManager(config Config) *Manager {
-	return &Manager{
+	config.Limits = config.Limits.orDefault()
+	m := &Manager{
 		config:   config,
 		started:  time.Now(),
 		scripts:  newScriptCache(),
 		system:   pgcatalog.New(slices.Concat(sessionViewTables(), admin.Views())),
 		sessions: map[int32]*Session{},
 	}
+	var patrolling context.Context
+	patrolling, m.endPatrol = context.WithCancel(context.Background())
+	go m.patrol(patrolling)
+	return m
 }
 
 // Close frees what the sessions shared.
-func (m *Manager) Close() { m.system.Close() }
+func (m *Manager) Close() {
+	m.endPatrol()
+	m.system.Close()
+}
 
 // Login says who opens a session.
 type Login struct {
@@ -93,11 +103,11 @@ func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	s.initial = s.defaultSettings(project)
-	for _, setting := range login.Settings {
-		if s.initial, err = s.initial.with(setting.Name, setting.Value); err != nil {
-			return nil, err
-		}
+	if s.initial, err = s.startSettings(s.defaultSettings(project)); err != nil {
+		return nil, err
+	}
+	if m.config.Observer != nil {
+		s.observer = m.config.Observer(project.Name)
 	}
 	s.settings, s.lasting = s.initial, s.initial
 	s.activity = activity{state: idle, changed: s.opened, application: s.settings.application}
@@ -108,8 +118,8 @@ func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Sessio
 
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if len(m.sessions) >= MaxSessions {
-		return nil, sqlerr.New(pgerrcode.TooManyConnections, "sorry, too many clients already")
+	if err := m.admit(s); err != nil {
+		return nil, err
 	}
 	for s.pid == 0 || m.sessions[s.pid] != nil {
 		m.lastPID = m.lastPID%math.MaxInt32 + 1

@@ -1,10 +1,26 @@
 package session
 
 import (
-	"github.com/cubist-db/cubist/planner"
+	"maps"
+	"regexp"
+	"slices"
+
+	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 )
+
+// rights is what a session's user may do, as of one version of the catalog.
+type rights struct {
+	version uint64
+	denied  error // nil while the user may query the project
+	// own are the settings of the user's groups, and then of the user. limits are those of them that bind the user.
+	own, limits []Setting
+	// confined are settings that are known to keep within limits.
+	confined *settings
+}
 
 // Access decides who may open a session.
 func (m *Manager) Access() *access.Control { return m.config.Admin.Access }
@@ -13,20 +29,113 @@ func (s *Session) caller() admin.Caller { return s.manager.config.Admin.As(s.log
 
 // checkRights refuses a user who may no longer query the project. Rights change only with the catalog's version.
 func (s *Session) checkRights() error {
-	number := s.manager.config.Catalog.Current().Number
-	if number == s.rightsChecked {
-		return nil
+	v := s.manager.config.Catalog.Current()
+	if v.Number == s.rights.version {
+		return s.rights.denied
 	}
-	if err := s.caller().Check(access.Query, s.login.Database); err != nil {
-		return err
+	caller := s.caller()
+	s.rights = rights{version: v.Number, denied: caller.Check(access.Query, s.login.Database)}
+	if user, err := caller.Access.User(caller.Who); err == nil {
+		for _, holder := range slices.Backward(access.Holders(v, user)) {
+			for _, name := range slices.Sorted(maps.Keys(holder.Settings)) {
+				s.rights.own = append(s.rights.own, Setting{name, holder.Settings[name]})
+			}
+		}
 	}
-	s.rightsChecked = number
+	if !caller.Allows(access.Configure, s.login.Database) {
+		s.rights.limits = slices.DeleteFunc(slices.Clone(s.rights.own), func(own Setting) bool { return exceeds[own.Name] == nil })
+	}
+	return s.rights.denied
+}
+
+// exceeds has, for each setting that can protect a source, whether a value allows more than a limit does.
+var exceeds = map[string]func(text, limit string) bool{
+	"cubist.pushdown": func(text, limit string) bool { return text == "on" && limit == "off" },
+	"cubist.cubes":    func(text, limit string) bool { return text == "off" && limit == "on" },
+	// A fresher answer costs the source more.
+	"cubist.max_staleness": func(text, limit string) bool {
+		return text != "off" && (limit == "off" || durationOf(text) < durationOf(limit))
+	},
+	"statement_timeout":                   outlasts,
+	"idle_session_timeout":                outlasts,
+	"idle_in_transaction_session_timeout": outlasts,
+}
+
+func outlasts(text, limit string) bool {
+	return durationOf(limit) > 0 && (durationOf(text) == 0 || durationOf(text) > durationOf(limit))
+}
+
+func (limit Setting) brokenBy(c *settings) bool {
+	return exceeds[limit.Name](c.get(findDefinition(limit.Name)), limit.Value)
+}
+
+// checkLimits refuses settings in which the named one is past a limit of the user's.
+func (s *Session) checkLimits(c *settings, name string) error {
+	for _, limit := range s.rights.limits {
+		if findDefinition(limit.Name) == findDefinition(name) && limit.brokenBy(c) {
+			return sqlerr.New(pgerrcode.InsufficientPrivilege, `permission denied to set parameter "%s"`, limit.Name).
+				WithDetail("An administrator has limited it to %s for this user.", limit.Value)
+		}
+	}
 	return nil
 }
 
-// Ran is told of each of the session's queries that read a table or a cube.
-func (s *Session) Ran(record planner.Record) {
-	if s.asked != nil {
-		s.asked.Record = record
+// within gives c with each setting brought within the user's limits.
+func (s *Session) within(c *settings) *settings {
+	for _, limit := range s.rights.limits {
+		if limit.brokenBy(c) {
+			c, _ = c.with(limit.Name, limit.Value) // it was checked when it was stored
+		}
+	}
+	return c
+}
+
+// confine applies limits that are newer than the settings in force, which may also have come back by a rollback.
+func (s *Session) confine() {
+	if s.checkRights() == nil && len(s.rights.limits) > 0 && s.settings != s.rights.confined {
+		s.initial, s.lasting, s.settings = s.within(s.initial), s.within(s.lasting), s.within(s.settings)
+		s.rights.confined = s.settings
 	}
 }
+
+// startSettings gives the project's settings, then the user's own, then those that the client asked for.
+func (s *Session) startSettings(c *settings) (_ *settings, err error) {
+	for _, own := range s.rights.own {
+		if c, err = c.with(own.Name, own.Value); err != nil {
+			return nil, err
+		}
+	}
+	c = s.within(c)
+	for _, asked := range s.login.Settings {
+		if c, err = c.with(asked.Name, asked.Value); err != nil {
+			return nil, err
+		}
+		if err := s.checkLimits(c, asked.Name); err != nil {
+			return nil, err
+		}
+	}
+	return c, nil
+}
+
+// CheckSetting is for admin.Service. A nil text checks only the name.
+func CheckSetting(name string, text *string) (canonicalName, canonicalText string, err error) {
+	d := findDefinition(name)
+	if d == nil {
+		return "", "", errUnknownSetting(name)
+	} else if d.mode != nil || d.name == "role" || d.name == "session_authorization" {
+		return "", "", sqlerr.New(pgerrcode.CantChangeRuntimeParam, `parameter "%s" cannot be set for a user`, d.name)
+	} else if text != nil {
+		canonicalText, err = d.canonical(&settings{values: map[string]string{d.name: d.boot}}, *text)
+	}
+	return d.name, canonicalText, err
+}
+
+// oversees reports whether s may see and stop what another session runs.
+func (s *Session) oversees(other *Session) bool {
+	return other.login.Who.Name == s.login.Who.Name || s.caller().Allows(access.Operate, "")
+}
+
+var passwordClause = regexp.MustCompile(`(?is)(\b(?:create|alter)\b.*?\bpassword\b).*`)
+
+// withoutPassword cuts a statement off where it may give one.
+func withoutPassword(sql string) string { return passwordClause.ReplaceAllString(sql, "$1 ...") }

@@ -11,6 +11,7 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/planner"
 )
 
 // Client receives what a session's statements produce. It must not keep what it is given.
@@ -42,8 +43,9 @@ type Session struct {
 	opened  time.Time
 	life    context.Context
 
-	rightsChecked uint64  // the catalog version at which the user was last found to have them
-	asked         *Answer // nil unless the session serves a Question
+	rights   rights
+	observer planner.Observer // may be nil
+	asked    *Answer          // nil unless the session serves a Question
 
 	settings *settings // in force
 	lasting  *settings // without what SET LOCAL changed
@@ -96,6 +98,7 @@ func (s *Session) projectIn(version *catalog.Version) (*catalog.Project, error) 
 // beginStatement starts the part of a request that can be cancelled, which lasts until settle.
 func (s *Session) beginStatement(text string) {
 	now := time.Now()
+	s.confine()
 	s.enterTransaction(now)
 	s.mu.Lock()
 	if !s.running && (s.ctx == nil || s.ctx.Err() != nil) {
@@ -158,21 +161,19 @@ func (s *Session) cancel() {
 	}
 }
 
-// maxIdleHolding is how long a silent client may keep a connection of the source from other clients.
-const maxIdleHolding = 10 * time.Minute
-
 // awaitClient limits the wait for the next statement.
 func (s *Session) awaitClient() {
 	s.stopTimer()
+	s.confine()
 	limit, code, what := s.settings.idleTimeout, pgerrcode.IdleSessionTimeout, "idle-session"
 	if s.tx.state != noTransaction {
 		limit, code, what = s.settings.idleInTransactionTimeout, pgerrcode.IdleInTransactionSessionTimeout, "idle-in-transaction"
-		if limit == 0 && (s.tx.snapshot != nil || len(s.streamingPortals()) > 0) {
-			limit = maxIdleHolding
+		if most := s.manager.config.Limits.IdleHolding; (limit == 0 || limit > most) && (s.tx.snapshot != nil || len(s.streamingPortals()) > 0) {
+			limit = most
 		}
 	}
 	if limit > 0 {
-		cause := sqlerr.New(code, "terminating connection due to %s timeout", what)
+		cause := sqlerr.New(code, "terminating connection due to %s timeout", what).WithDetail("The limit is %s.", limit)
 		s.timer = time.AfterFunc(limit, func() { s.Terminate(cause) })
 	}
 }

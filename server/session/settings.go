@@ -39,6 +39,7 @@ func (s *Session) defaultSettings(project *catalog.Project) *settings {
 			"TimeZone": project.Settings.TimeZone, "DateStyle": project.Settings.DateStyle, "IntervalStyle": project.Settings.IntervalStyle,
 			"extra_float_digits": strconv.Itoa(project.Settings.ExtraFloatDigits), "lc_collate": locale, "lc_ctype": locale,
 			"server_version": s.manager.serverVersion(), "session_authorization": s.login.Who.Name,
+			"max_connections": strconv.Itoa(s.manager.config.Limits.Sessions),
 		},
 		user:       s.login.Who.Name,
 		options:    planner.Options{Settings: project.Settings},
@@ -120,6 +121,9 @@ func (s *Session) set(name, text string, local bool) error {
 		return s.setMode(d.mode(&s.tx.modes), canonical)
 	}
 	next, err := s.settings.with(name, text)
+	if err == nil {
+		err = s.checkLimits(next, name)
+	}
 	if err != nil {
 		return err
 	}

@@ -74,13 +74,17 @@ func (s *Session) returnTo(mark savepoint) {
 
 // checkUsable refuses, in a failed transaction, all but the statements that can end it.
 func (s *Session) checkUsable(stmt *statement) error {
-	if s.tx.state != failedBlock || stmt == emptyStatement {
+	denied := s.checkRights()
+	if s.tx.state != failedBlock && denied == nil || stmt == emptyStatement {
 		return nil
 	}
 	switch stmt.Node.GetTransactionStmt().GetKind() {
 	case pg_query.TransactionStmtKind_TRANS_STMT_COMMIT, pg_query.TransactionStmtKind_TRANS_STMT_ROLLBACK,
 		pg_query.TransactionStmtKind_TRANS_STMT_ROLLBACK_TO:
 		return nil
+	}
+	if denied != nil {
+		return denied
 	}
 	return errFailedBlock
 }

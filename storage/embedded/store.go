@@ -15,8 +15,11 @@ import (
 	"github.com/cubist-db/cubist/storage/embedded/query"
 )
 
+const segmentsFolder, distinctFolder = "segments", "distinct"
+
 type store struct {
 	*query.Engine
+	dir   string
 	files build.Files
 }
 
@@ -24,7 +27,7 @@ type store struct {
 func Open(dir string) (storage.Store, error) { return open(disk.OS{}, dir) }
 
 func open(fs disk.FS, dir string) (storage.Store, error) {
-	segments, dictionaries := filepath.Join(dir, "segments"), filepath.Join(dir, "distinct")
+	segments, dictionaries := filepath.Join(dir, segmentsFolder), filepath.Join(dir, distinctFolder)
 	if err := errors.Join(os.MkdirAll(segments, 0o700), os.MkdirAll(dictionaries, 0o700)); err != nil {
 		return nil, err
 	}
@@ -32,7 +35,7 @@ func open(fs disk.FS, dir string) (storage.Store, error) {
 		return nil, err
 	}
 	files := build.NewFiles(fs, segments, dictionaries)
-	return &store{Engine: query.New(files.Segments, files.Distinct), files: files}, nil
+	return &store{Engine: query.New(files.Segments, files.Distinct), dir: dir, files: files}, nil
 }
 
 func (s *store) Load(ctx context.Context, spec *storage.Load) (storage.Loader, error) {

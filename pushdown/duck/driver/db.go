@@ -30,11 +30,19 @@ var errClosed = errors.New("the embedded engine is closed")
 // Open starts a database that can read no files but those within folders. It spills to spillDir, which it makes when it
 // needs to; with none, it stays in memory.
 func Open(spillDir string, folders ...string) (*DB, error) {
+	return OpenWithin(0, spillDir, folders...)
+}
+
+// OpenWithin is Open with a bound on the bytes in memory, unless that is 0.
+func OpenWithin(memory int64, spillDir string, folders ...string) (*DB, error) {
 	var config duckdb.Config
 	duckdb.CreateConfig(&config)
 	defer duckdb.DestroyConfig(&config)
 	duckdb.SetConfig(config, "autoinstall_known_extensions", "false")
 	duckdb.SetConfig(config, "autoload_known_extensions", "false")
+	if memory > 0 {
+		duckdb.SetConfig(config, "memory_limit", fmt.Sprintf("%dB", memory))
+	}
 
 	db := &DB{types: map[string]duckdb.LogicalType{}, functions: map[string]string{}}
 	var message string

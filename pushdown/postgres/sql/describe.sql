@@ -6,6 +6,14 @@ domains(oid, base, typmod, complete) AS (
   SELECT d.oid, t.typbasetype, t.typtypmod, b.typtype <> 'd'
   FROM domains d JOIN pg_type t ON t.oid = d.base JOIN pg_type b ON b.oid = t.typbasetype WHERE NOT d.complete
 ),
+-- Each table with all that it reads through views.
+sources(root, member) AS (
+  SELECT oid, oid FROM roots
+  UNION
+  SELECT s.root, d.refobjid
+  FROM sources s JOIN pg_rewrite w ON w.ev_class = s.member AND w.ev_type = '1'
+  JOIN pg_depend d ON (d.classid, d.objid, d.refclassid) = ('pg_rewrite'::regclass, w.oid, 'pg_class'::regclass)
+),
 columns AS (
   SELECT a.attrelid, a.attnum, a.attname, a.attcollation,
     coalesce(d.base, a.atttypid) AS type, coalesce(d.typmod, a.atttypmod) AS typmod
@@ -59,7 +67,8 @@ SELECT json_build_object(
     FROM pg_type t WHERE t.typtype = 'e' AND (t.oid IN (SELECT type FROM columns) OR t.typarray IN (SELECT type FROM columns))),
   'Tables', (
     SELECT json_agg(json_build_object(
-      'OID', oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Comment', obj_description(oid, 'pg_class'))
+      'OID', oid::int8, 'Schema', nspname, 'Name', relname, 'Kind', relkind, 'Comment', obj_description(oid, 'pg_class'),
+      'RowSecurity', oid IN (SELECT s.root FROM sources s JOIN pg_class c ON c.oid = s.member WHERE c.relrowsecurity))
       ORDER BY nspname, relname)
     FROM roots),
   'Columns', (

@@ -33,11 +33,12 @@ func New(segments *segment.Directory, dictionaries *distinct.Directory) *Engine 
 // prepared is a roll-up in terms of codes. It does not change.
 type prepared struct {
 	*Engine
-	cube     *catalog.Cube
-	files    []*segment.File // of the parts and of snapshots
-	parts    []*part         // those that the filter does not rule out
-	measures []accum.Measure
-	keys     []key
+	cube      *catalog.Cube
+	files     []*segment.File // of the parts and of snapshots
+	parts     []*part         // those that the filter does not rule out
+	measures  []accum.Measure
+	keys      []key
+	maxGroups int
 	// spaces has nil for a key whose numbering is left to Run, which knows how many cells it will read.
 	spaces []*keySpace
 }
@@ -59,7 +60,7 @@ type preparer struct {
 // Prepare implements storage.Store.
 func (e *Engine) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate storage.Evaluator) (storage.Prepared, error) {
 	p := preparer{
-		prepared: &prepared{Engine: e, cube: rollup.Cube}, evaluate: evaluate,
+		prepared: &prepared{Engine: e, cube: rollup.Cube, maxGroups: rollup.MaxGroups}, evaluate: evaluate,
 		fleeting: map[dict.ID]cached{}, spellings: map[*tree.Expr]spelling{}, snapshots: map[*catalog.Attribute]*snapshot{},
 	}
 	if err := disk.Guard(func() error { return p.prepare(ctx, rollup) }); err != nil {

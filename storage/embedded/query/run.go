@@ -88,6 +88,9 @@ func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result
 	if err := p.scan(ctx, w, sizes, cells); err != nil || w.Len() == 0 {
 		return err
 	}
+	if p.maxGroups > 0 && w.Len() > p.maxGroups {
+		return storage.ErrTooManyGroups
+	}
 	return p.fill(result, w, spaces, sizes)
 }
 

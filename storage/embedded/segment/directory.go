@@ -109,6 +109,9 @@ func (d *Directory) CloseAllBut(live map[string]bool) {
 	}
 }
 
+// FileName is that of a sealed segment.
+func FileName(id string) string { return id + sealedSuffix }
+
 // NewID gives a name for a segment that was never used before.
 func NewID() string { return strings.ToLower(rand.Text()) }
 

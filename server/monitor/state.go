@@ -1,0 +1,61 @@
+package monitor
+
+import (
+	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/server/access"
+	"github.com/cubist-db/cubist/server/admin"
+)
+
+func gauge(name, help string, labels ...string) *prometheus.Desc {
+	return prometheus.NewDesc(name, help, append([]string{"project"}, labels...), nil)
+}
+
+var (
+	sourceUp       = gauge("cubist_source_up", "1 unless the source could not be reached at the last look.")
+	cubeState      = gauge("cubist_cube_state", "1 for the state that a cube is in.", "cube", "state")
+	cubeAge        = gauge("cubist_cube_staleness_seconds", "The time since the range verified longest ago was verified.", "cube", "refresh")
+	cubeBytes      = gauge("cubist_cube_bytes", "The size of a cube's files.", "cube")
+	cubeSegments   = gauge("cubist_cube_segments", "A cube's segments.", "cube")
+	cubeSourceRows = gauge("cubist_cube_source_rows", "The rows of the source that a cube stands for.", "cube")
+	recentJobs     = gauge("cubist_jobs", "The recent jobs in each state.", "state")
+	oldestJob      = gauge("cubist_job_running_seconds", "The time of the job that has been running longest.")
+)
+
+var jobStates = []catalog.JobState{catalog.JobPending, catalog.JobRunning, catalog.JobPaused, catalog.JobFailed, catalog.JobFinished, catalog.JobDiscarded}
+
+// state reads the projects at each scrape, so that no series outlives its cube.
+type state struct{ service *admin.Service }
+
+func (state) Describe(chan<- *prometheus.Desc) {}
+
+func (c state) Collect(out chan<- prometheus.Metric) {
+	server := c.service.As(access.System)
+	for _, project := range server.Projects() {
+		put := func(series *prometheus.Desc, value float64, labels ...string) {
+			out <- prometheus.MustNewConstMetric(series, prometheus.GaugeValue, value, append([]string{project.Name}, labels...)...)
+		}
+		put(sourceUp, map[bool]float64{false: 1}[project.SourceDown])
+		for _, cube := range project.Cubes {
+			put(cubeState, 1, cube.Name, cube.State)
+			put(cubeBytes, float64(cube.Bytes), cube.Name)
+			put(cubeSegments, float64(cube.Segments), cube.Name)
+			put(cubeSourceRows, float64(cube.SourceRows), cube.Name)
+			if cube.AgeSeconds != nil && cube.State != "disabled" {
+				put(cubeAge, *cube.AgeSeconds, cube.Name, cube.Refresh)
+			}
+		}
+		jobs, _ := server.Jobs(project.Name) // a project that has just been dropped has none
+		counts, longest := map[string]float64{}, 0.0
+		for _, job := range jobs {
+			if counts[job.State]++; job.State == string(catalog.JobRunning) {
+				longest = max(longest, job.Seconds)
+			}
+		}
+		for _, jobState := range jobStates {
+			put(recentJobs, counts[string(jobState)], string(jobState))
+		}
+		put(oldestJob, longest)
+	}
+}
