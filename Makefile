@@ -10,7 +10,7 @@ build:
 
 # One package at a time: most of them keep PostgreSQL and a server busy as well.
 test: build
-	@scripts/require postgresql pooler clients
+	@scripts/require postgresql pooler clients clickhouse
 	go test -p 1 -timeout 30m ./...
 
 test-superset: build
@@ -24,8 +24,8 @@ lint:
 	@golangci-lint version --short 2>/dev/null | grep -qx '$(GOLANGCI_LINT:v%=%)' || [ -x bin/$(GOLANGCI_LINT)/golangci-lint ] || \
 		GOBIN='$(CURDIR)/bin/$(GOLANGCI_LINT)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
 	PATH='$(CURDIR)/bin/$(GOLANGCI_LINT)':"$$PATH" golangci-lint run --allow-serial-runners ./...
-	PATH=/usr/bin:"$$PATH" mypy --strict --cache-dir=/dev/null e2e/clients
+	PATH=/usr/bin:"$$PATH" mypy --strict --cache-dir=/dev/null e2e/clients scripts/chdb-server
 
 bench: build
-	@scripts/require postgresql clients
+	@scripts/require postgresql clients clickhouse
 	go test ./e2e/bench -run '^$$' -bench '$(PARTS)' -benchtime 1x -timeout 2h -scale $(SCALE)

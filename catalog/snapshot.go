@@ -1,6 +1,7 @@
 package catalog
 
 import (
+	"fmt"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -23,6 +24,21 @@ func (c *Cube) NewSnapshot(join int, columns []int) *Cube {
 	}
 	snapshot.Sign()
 	return snapshot
+}
+
+// SnapshotFor finds a Snapshot attribute: the snapshot that holds it, and there the attributes of the key and of itself.
+func (c *Cube) SnapshotFor(attribute *Attribute) (snapshot *Cube, key, wanted int, err error) {
+	join := int(attribute.Expr.Rel) - 2
+	if join < len(c.Snapshots) && c.Snapshots[join] != nil && len(c.Snapshots[join].Segments) == 1 {
+		snapshot = c.Snapshots[join]
+		find := func(e *tree.Expr) int {
+			return slices.IndexFunc(snapshot.Attributes, func(a Attribute) bool { return a.Expr.Index == e.Index })
+		}
+		if key, wanted = find(c.Model.Joins[join].Keys[0].Primary), find(attribute.Expr); key >= 0 && wanted >= 0 {
+			return snapshot, key, wanted, nil
+		}
+	}
+	return nil, 0, 0, fmt.Errorf("cube %q has no snapshot that holds %s", c.Name, attribute.Name)
 }
 
 // restoreSnapshot gives nil if there was no snapshot, or if the lookup's columns are no longer those stored.

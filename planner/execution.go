@@ -126,6 +126,7 @@ func (e *execution) recover(err error) error {
 	var damage *storage.DamageError
 	var term *execute.TermError
 	var declined *execute.Declined
+	var unavailable *storage.UnavailableError
 	switch {
 	case errors.As(err, &damage) && !e.distrusted[damage.Segment]:
 		e.freshness.Damaged(e.request.Project.Name, damage.Segment, damage.Cause)
@@ -136,7 +137,7 @@ func (e *execution) recover(err error) error {
 		return e.choose()
 	case errors.Is(err, storage.ErrRunAgain):
 		return nil
-	case errors.As(err, &declined):
+	case errors.As(err, &declined), errors.As(err, &unavailable):
 	case execute.IsDataError(err) && !e.plan.exactErrors && (e.mayPushDown() || e.plan.route == RouteNone):
 		// Whether the source gets as far as the faulty value depends on its own plan.
 	default:

@@ -40,6 +40,13 @@ func (e *DamageError) Error() string {
 
 func (e *DamageError) Unwrap() error { return e.Cause }
 
+// UnavailableError reports that a store cannot give a roll-up, though nothing is damaged: it cannot be reached, or does
+// not hold some value exactly. The source must answer instead.
+type UnavailableError struct{ Cause error }
+
+func (e *UnavailableError) Error() string { return e.Cause.Error() }
+func (e *UnavailableError) Unwrap() error { return e.Cause }
+
 // ErrRepeatedKey is what a RepeatedKeyError wraps.
 var ErrRepeatedKey = errors.New("a lookup's key is not unique")
 
@@ -72,6 +79,14 @@ type Load struct {
 	// Pieces is the number of segments that the one scan feeds.
 	Pieces int
 	Limits Limits
+}
+
+// Puller is a Store that can read a source's rows by itself.
+type Puller interface {
+	// Pull is Load for a spec without Lookups, whose batches are the result of a query in the store's own SQL, to be run
+	// under a login. With several pieces, the last of its columns is the piece. The loader has read all its rows, and a segment
+	// whose rows changed meanwhile may be Stale. It is nil if the store has another login, or needs to see the values.
+	Pull(ctx context.Context, spec *Load, login, sql string, columns int) (Loader, error)
 }
 
 // Input is a column of the fact batches (Table 0) or of Lookups[Table-1]. A lookup's column is NULL for a row without a

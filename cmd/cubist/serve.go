@@ -13,6 +13,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cubist-db/cubist/builder"
+	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/server/session"
 )
@@ -22,6 +23,7 @@ const defaultDataDir = "cubist-data"
 // serverFlags are what `serve` and `demo` share.
 type serverFlags struct {
 	data             dataDir
+	storage          string
 	listen, http     string
 	tlsCert, tlsKey  string
 	logLevel         string
@@ -116,5 +118,6 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd.Flags(), defaultDataDir, "info")
+	cmd.Flags().StringVar(&flags.storage, "storage", "", "keep the cubes in ClickHouse, at this `URL`: "+chclient.Form+"[?cluster=NAME]")
 	return cmd
 }

@@ -25,7 +25,6 @@ import (
 	"github.com/cubist-db/cubist/server/pgwire"
 	"github.com/cubist-db/cubist/server/rest"
 	"github.com/cubist-db/cubist/server/session"
-	"github.com/cubist-db/cubist/storage/embedded"
 )
 
 // server is all the parts of a running Cubist, wired together.
@@ -91,7 +90,7 @@ func (s *server) open(flags *serverFlags) error {
 	if err := errors.Join(os.RemoveAll(s.data.temp()), os.Mkdir(s.data.temp(), 0o700)); err != nil {
 		return err
 	}
-	store, err := embedded.Open(s.data.path("cubes"))
+	store, err := s.openStore(flags.storage)
 	if err != nil {
 		return err
 	}

@@ -42,6 +42,17 @@ func SetOf(t Type, ranges ...Range) Set {
 // IsEmpty reports whether s has no member.
 func (s Set) IsEmpty() bool { return len(s.Ranges) == 0 && !s.Null }
 
+// Has reports whether v is a member.
+func (s Set) Has(t Type, v Value) bool {
+	if v.IsNull() {
+		return s.Null
+	}
+	_, found := slices.BinarySearchFunc(s.Ranges, Range{Low: v, High: v}, func(r, point Range) int {
+		return max(0, compareLows(t, r, point)) + min(0, compareHighs(t, r, point))
+	})
+	return found
+}
+
 // Complement is everything that is not in s.
 func (s Set) Complement(t Type) Set {
 	gaps := make([]Range, 0, len(s.Ranges)+1)

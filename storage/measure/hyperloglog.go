@@ -6,7 +6,6 @@ import (
 
 	"github.com/axiomhq/hyperloglog"
 	"github.com/cubist-db/cubist/internal/value"
-	"github.com/zeebo/xxh3"
 )
 
 // hyperLogLog keeps the hashes themselves while they take less room than the registers would. Most cells stay so, and
@@ -28,8 +27,7 @@ func (h *hyperLogLog) Add(args ...value.Value) error {
 	if args[0].IsNull() {
 		return nil
 	}
-	var key [64]byte
-	h.insert(xxh3.Hash(value.AppendKey(key[:0], h.t, args[0])))
+	h.insert(Hash(h.t, args[0]))
 	return nil
 }
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/embedded/accum"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/disk"
@@ -133,7 +134,7 @@ func (s *sample) weigh(cells *segment.Cells) error {
 	return nil
 }
 
-// distinct estimates the number of different keys among all cells, by Haas and Stokes's Duj1. It is exact if all are sampled.
+// distinct estimates the number of different keys among all cells.
 func (s *sample) distinct(digits []kernel.Digit, sizes []int, all float64) float64 {
 	s.groups.Reset(sizes, DirectEntries)
 	groups := s.groups.Assign(digits, column.Span(0, s.rows))
@@ -142,12 +143,11 @@ func (s *sample) distinct(digits []kernel.Digit, sizes []int, all float64) float
 	for _, group := range groups {
 		s.counts[group]++
 	}
-	once := 0.0
+	once := 0
 	for _, count := range s.counts {
 		if count == 1 {
 			once++
 		}
 	}
-	sampled := float64(s.rows)
-	return sampled * float64(len(s.counts)) / (sampled - once + once*sampled/all)
+	return storage.EstimateDistinct(s.rows, len(s.counts), once, all)
 }

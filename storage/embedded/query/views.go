@@ -130,18 +130,11 @@ type snapshot struct {
 }
 
 func (p *preparer) snapshotOf(attribute *catalog.Attribute) (*snapshot, error) {
-	index := int(attribute.Expr.Rel) - 2
-	if index >= len(p.cube.Snapshots) || p.cube.Snapshots[index] == nil || len(p.cube.Snapshots[index].Segments) != 1 {
-		return nil, fmt.Errorf("cube %q has no snapshot that holds %s", p.cube.Name, attribute.Name)
+	lookup, key, wanted, err := p.cube.SnapshotFor(attribute)
+	if err != nil {
+		return nil, err
 	}
-	lookup, join := p.cube.Snapshots[index], &p.cube.Model.Joins[index]
-	find := func(e *tree.Expr) int {
-		return slices.IndexFunc(lookup.Attributes, func(a catalog.Attribute) bool { return a.Expr.Index == e.Index })
-	}
-	stored, key, wanted := lookup.Segments[0], find(join.Keys[0].Primary), find(attribute.Expr)
-	if key < 0 || wanted < 0 {
-		return nil, fmt.Errorf("cube %q has no snapshot that holds %s", p.cube.Name, attribute.Name)
-	}
+	stored, join := lookup.Segments[0], &p.cube.Model.Joins[attribute.Expr.Rel-2]
 	s := &snapshot{id: dict.ID{uint64(key), uint64(wanted)}.Derive([]byte(stored.ID))}
 	s.padded = len(join.On) > 0 && len(join.On[0].Args) > 0 && join.On[0].Args[0].Type.Is(value.Bpchar)
 	if len(stored.Cuboids) == 0 {

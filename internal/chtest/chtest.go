@@ -1,0 +1,143 @@
+// Package chtest gives tests and benchmarks scratch ClickHouse servers.
+package chtest
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/cubist-db/cubist/internal/chclient"
+	"github.com/cubist-db/cubist/internal/pgtest"
+	"github.com/cubist-db/cubist/internal/value"
+)
+
+// ClusterName is that of the cluster which the servers of one Start form.
+const ClusterName = "shards"
+
+// Server is a ClickHouse on loopback that is killed when the test ends.
+type Server struct {
+	Client *chclient.Client
+	// Zone is the server's time zone from its next launch.
+	Zone string
+
+	t       testing.TB
+	home    string
+	port    int
+	shards  string
+	process *exec.Cmd
+}
+
+const config = `<clickhouse>
+<path>%s/</path><listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><timezone>%s</timezone>
+<mark_cache_size>134217728</mark_cache_size><background_schedule_pool_size>4</background_schedule_pool_size>
+<remote_servers><` + ClusterName + `>%s</` + ClusterName + `></remote_servers>
+<profiles><default><max_threads>2</max_threads></default></profiles>
+<users><default><password></password><profile>default</profile><networks><ip>127.0.0.1</ip></networks></default></users>
+</clickhouse>`
+
+// Start starts so many servers, which are the shards of one cluster. With -short, the test is skipped.
+func Start(t testing.TB, count int) []*Server {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("needs ClickHouse, which -short leaves out")
+	}
+	servers, shards := make([]*Server, count), ""
+	for i := range servers {
+		port, err := pgtest.FreePort()
+		must(t, err)
+		servers[i] = &Server{t: t, home: t.TempDir(), port: port, Zone: "UTC"}
+		shards += fmt.Sprintf("<shard><replica><host>127.0.0.1</host><port>%d</port></replica></shard>", port)
+	}
+	for _, s := range servers {
+		address, err := chclient.Parse(s.URL("default"))
+		must(t, err)
+		s.Client, err = chclient.New(address, 4)
+		must(t, err)
+		t.Cleanup(func() { s.Kill(); s.Client.Close() })
+		s.shards = shards
+		s.Launch()
+	}
+	return servers
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// URL names a database of the server.
+func (s *Server) URL(database string) string {
+	return fmt.Sprintf("clickhouse://127.0.0.1:%d/%s", s.port, database)
+}
+
+// ClusterURL names a database of all the servers.
+func (s *Server) ClusterURL(database string) string {
+	return s.URL(database) + "?cluster=" + ClusterName
+}
+
+// Launch starts the server on its data, and waits until it answers.
+func (s *Server) Launch() {
+	s.t.Helper()
+	file := filepath.Join(s.home, "config.xml")
+	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, filepath.Join(s.home, "data"), s.port, s.Zone, s.shards), 0o600))
+	module, err := exec.Command("go", "env", "GOMOD").Output()
+	must(s.t, err)
+	s.process = exec.Command(filepath.Join(filepath.Dir(string(module)), "scripts", "chdb-server"), file)
+	if program, err := exec.LookPath("clickhouse"); err == nil {
+		s.process = exec.Command(program, "server", "--config-file="+file)
+	}
+	log, err := os.Create(filepath.Join(s.home, "log"))
+	must(s.t, err)
+	defer log.Close()
+	s.process.Dir, s.process.Stdout, s.process.Stderr = s.home, log, log
+	s.process.Env = append(os.Environ(), "CLICKHOUSE_WATCHDOG_ENABLE=0", "AWS_EC2_METADATA_DISABLED=true", "TZ="+s.Zone)
+	must(s.t, s.process.Start())
+	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
+		if _, err = s.Client.Rows(context.Background(), "SELECT 1"); err == nil {
+			return
+		}
+		if time.Now().After(deadline) {
+			printed, _ := os.ReadFile(log.Name())
+			s.t.Fatalf("ClickHouse does not start (make test installs it): %v\n%s", err, printed)
+		}
+	}
+}
+
+// Kill ends the server as kill -9 does.
+func (s *Server) Kill() {
+	if s.process != nil && s.process.Process != nil {
+		_ = s.process.Process.Kill()
+		_ = s.process.Wait()
+	}
+	s.process = nil
+}
+
+// Wipe kills the server and removes its data.
+func (s *Server) Wipe() {
+	s.Kill()
+	must(s.t, os.RemoveAll(filepath.Join(s.home, "data")))
+}
+
+// Exec runs statements.
+func (s *Server) Exec(statements ...string) {
+	s.t.Helper()
+	for _, sql := range statements {
+		if err := s.Client.Exec(context.Background(), sql); err != nil {
+			s.t.Fatalf("%v\nin: %.300s", err, sql)
+		}
+	}
+}
+
+// Rows runs a query.
+func (s *Server) Rows(sql string) value.Table {
+	s.t.Helper()
+	rows, err := s.Client.Rows(context.Background(), sql)
+	must(s.t, err)
+	return rows
+}
