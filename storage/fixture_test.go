@@ -137,7 +137,9 @@ func (f *fixture) parse(t value.Type, text string) value.Value {
 	return folded.Value
 }
 
-func (f *fixture) pick(column int) value.Value { return f.values[column][f.random.IntN(len(f.values[column]))] }
+func (f *fixture) pick(column int) value.Value {
+	return f.values[column][f.random.IntN(len(f.values[column]))]
+}
 
 func (f *fixture) rows(count int) value.Table {
 	rows := value.NewTable(count, len(columns))

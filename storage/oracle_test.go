@@ -62,7 +62,9 @@ func (f *fixture) check(rollup *storage.Rollup, rows, live value.Table) {
 	for _, row := range got {
 		group := groups[f.keyOf(rollup.Keys, row)]
 		for i, term := range rollup.Keys {
-			if !slices.ContainsFunc(group, func(own []value.Value) bool { return value.Identical(row[i], termValue(term.Expr, own[term.Attribute])) }) {
+			if !slices.ContainsFunc(group, func(own []value.Value) bool {
+				return value.Identical(row[i], termValue(term.Expr, own[term.Attribute]))
+			}) {
 				f.Fatalf("no row of a group has its key of %s", columns[term.Attribute].name)
 			}
 		}

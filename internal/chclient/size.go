@@ -2,6 +2,8 @@ package chclient
 
 import (
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
@@ -60,6 +62,8 @@ func SizeOf(e *tree.Expr) (Size, bool) {
 	return s, ok && s.Digits() <= MaxDigits
 }
 
+var wholeFields = []string{"year", "quarter", "month", "week", "day", "doy", "dow", "isodow", "hour", "minute"}
+
 func sizeOf(e *tree.Expr) (Size, bool) {
 	switch t := e.Type; {
 	case !t.IsExact():
@@ -77,6 +81,8 @@ func sizeOf(e *tree.Expr) (Size, bool) {
 			s.Whole += Headroom
 		}
 		return s, ok
+	case e.Kind == tree.Call && e.Name == "extract" && e.Args[0].Kind == tree.Const && e.Args[1].Type.IsInstant():
+		return Size{Whole: 7}, slices.Contains(wholeFields, strings.ToLower(e.Args[0].Value.Text()))
 	case t.Mod != 0:
 		modifier := t.Typmod() - 4
 		digits, scale := int(modifier>>16), int(modifier<<21>>21)

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/cubist-db/cubist/internal/chclient"
@@ -17,8 +18,10 @@ import (
 type codec struct {
 	t    value.Type
 	form form
-	spec string        // the ClickHouse type, without Nullable
-	size chclient.Size // of a decimal
+	spec string // the ClickHouse type, without Nullable
+	// Of a decimal:
+	size     chclient.Size
+	specials []special
 }
 
 type form int
@@ -27,7 +30,7 @@ const (
 	integerForm form = iota // integers, booleans, dates and times, as they are
 	textForm                // character(n) without its padding, and any other text as it is
 	floatForm               // the bits, with those of negative numbers reversed
-	decimalForm             // the coefficient of numerics that all have one scale, with NaN above them all
+	decimalForm             // the coefficient of numerics that all have one scale
 	boxedForm               // a sort key, the stored form, and the length of that
 )
 
@@ -44,7 +47,7 @@ func codecOf(e *tree.Expr) codec {
 	case t.IsFloat():
 		return codec{t: t, form: floatForm, spec: "Int64"}
 	case sized && !size.Ragged:
-		return codec{t: t, form: decimalForm, spec: integerOf(size.Digits()), size: size}
+		return codec{t: t, form: decimalForm, spec: integerOf(size.Digits()), size: size, specials: specialsOf(size)}
 	case !t.Is(value.Numeric) && t.HasOneSpelling():
 		return codec{t: t, form: textForm, spec: "String"}
 	}
@@ -58,8 +61,13 @@ func nullable(spec string) string { return "Nullable(" + spec + ")" }
 // hasTwins reports whether equal values may differ in their raw values, as 1.0 and 1.00 do.
 func (c codec) hasTwins() bool { return c.form == floatForm || c.form == boxedForm }
 
-func (c codec) notANumber() value.Value {
-	return value.OfBig(value.PowerOfTen(int32(c.size.Digits())), 0)
+// special is a numeric that is not finite, and its raw value, which lies beyond those of all others.
+type special struct{ v, raw value.Value }
+
+func specialsOf(size chclient.Size) []special {
+	limit := value.OfBig(value.PowerOfTen(int32(size.Digits())), 0)
+	above, _ := value.AddNumeric(limit, value.OfInt(1))
+	return []special{{value.NegateNumeric(value.Infinity), value.NegateNumeric(limit)}, {value.Infinity, limit}, {value.NaN, above}}
 }
 
 func (c codec) encode(v value.Value) value.Value {
@@ -72,8 +80,8 @@ func (c codec) encode(v value.Value) value.Value {
 			v = value.OfFloat(math.NaN()) // whose sign is positive
 		}
 		return value.OfInt(reverseNegative(int64(math.Float64bits(v.Float()))))
-	case c.form == decimalForm && v.IsNaN():
-		return c.notANumber()
+	case c.form == decimalForm && !v.IsFinite():
+		return c.specials[slices.IndexFunc(c.specials, func(s special) bool { return value.Identical(s.v, v) })].raw
 	case c.form == decimalForm:
 		return value.RoundNumeric(v, int32(c.size.Scale), value.HalfAway)
 	case c.form == boxedForm:
@@ -93,9 +101,10 @@ func (c codec) decode(raw value.Value) (value.Value, error) {
 		return value.Conform(c.t, raw)
 	case c.form == floatForm:
 		return value.OfFloat(math.Float64frombits(uint64(reverseNegative(raw.Int())))), nil
-	case c.form == decimalForm && value.Compare(value.Numeric, scaled(raw, 0), c.notANumber()) == 0:
-		return value.NaN, nil
 	case c.form == decimalForm:
+		if i := slices.IndexFunc(c.specials, func(s special) bool { return value.Identical(s.raw, scaled(raw, 0)) }); i >= 0 {
+			return c.specials[i].v, nil
+		}
 		return scaled(raw, c.size.Scale), nil
 	case c.form == boxedForm:
 		data := []byte(raw.Text())
