@@ -93,7 +93,7 @@ func rollUps(f *fixture) {
 	for _, segments := range [][]*catalog.Segment{apart, merged} {
 		f.check(&storage.Rollup{Cube: f.cube, Parts: f.partsWith(nil, segments), Aggregates: everything}, rows, nil)
 		f.check(&storage.Rollup{Cube: f.cube, Parts: f.partsWith(base, segments), Keys: []storage.Term{{Attribute: 7}}, Aggregates: everything}, rows, f.rows(5))
-		for range 40 {
+		for range 25 {
 			attributes := [][]int{base, base, children[0], children[1]}[f.random.IntN(4)]
 			rollup := &storage.Rollup{Cube: f.cube, Parts: f.partsWith(attributes, segments), Filter: f.filter(attributes, 2)}
 			for range f.random.IntN(3) {

@@ -130,10 +130,11 @@ func (d *Dictionary) Subset(used []bool) (*Dictionary, []uint32) {
 			next++
 		}
 	}
-	if d.Null {
+	null := d.Null && used[d.NullCode()]
+	if null {
 		mapping[d.NullCode()] = next
 	}
-	return newDictionary(d.Type, values.Finish(), d.Null && used[d.NullCode()], d.Twins), mapping
+	return newDictionary(d.Type, values.Finish(), null, d.Twins), mapping
 }
 
 // ordering is the total order of a type's values: that of value.Compare if there is one, with twins side by side.
