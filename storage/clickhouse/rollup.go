@@ -21,9 +21,10 @@ var rollupSettings = chclient.Settings("empty_result_for_aggregation_by_empty_se
 // prepared is a roll-up as SQL.
 type prepared struct {
 	*store
-	measures []catalog.Measure // by aggregate
-	readings []*reading
-	keyTypes []value.Type
+	measures  []catalog.Measure // by aggregate
+	readings  []*reading
+	keyTypes  []value.Type
+	maxGroups int
 	// whole gives the members of exact sets, and counting only their numbers.
 	whole, counting statement
 	// needsMembers is set once a run has had to fetch them.
@@ -65,7 +66,7 @@ func (p *preparer) use(column string) string {
 
 func (s *store) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate storage.Evaluator) (storage.Prepared, error) {
 	var evaluation error
-	p := &preparer{prepared: &prepared{store: s}, layout: layoutOf(rollup.Cube)}
+	p := &preparer{prepared: &prepared{store: s, maxGroups: rollup.MaxGroups}, layout: layoutOf(rollup.Cube)}
 	p.evaluate = func(ctx context.Context, e *tree.Expr, inputs []value.Value) (outputs []value.Value, _ error) {
 		outputs, evaluation = evaluate(ctx, e, inputs)
 		return outputs, evaluation
@@ -89,7 +90,8 @@ func (s *store) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate st
 
 // unavailable marks a failure of ClickHouse, after which the source can still answer.
 func unavailable(ctx context.Context, err error) error {
-	if _, damaged := errors.AsType[*storage.DamageError](err); err == nil || damaged || ctx.Err() != nil || sqlerr.Is(err, "22") {
+	_, damaged := errors.AsType[*storage.DamageError](err)
+	if err == nil || damaged || ctx.Err() != nil || sqlerr.Is(err, "22") || errors.Is(err, storage.ErrTooManyGroups) {
 		return err
 	}
 	return &storage.UnavailableError{Cause: err}
@@ -226,6 +228,9 @@ func (p *prepared) keyOf(row []value.Value) string {
 
 func (p *prepared) run(ctx context.Context, s *statement) (result storage.Result, err error) {
 	query := chclient.Query{SQL: s.sql, Settings: rollupSettings, RowsRead: &result.CellsRead, OnBlock: func(block chclient.Block) error {
+		if p.maxGroups > 0 && len(result.Rows)+block.Rows() > p.maxGroups {
+			return storage.ErrTooManyGroups
+		}
 		rows, err := s.rowsOf(block)
 		result.Rows = append(result.Rows, rows...)
 		return err
