@@ -3,6 +3,7 @@ package pgtest
 import (
 	"errors"
 	"fmt"
+	"math/rand/v2"
 	"net"
 	"os"
 	"os/exec"
@@ -103,11 +104,15 @@ func locate(program string) (string, error) {
 	return "", errors.New("PostgreSQL's server is not installed: run make test, or put initdb on PATH")
 }
 
-// FreePort finds a TCP port on loopback that nothing listens on.
-func FreePort() (int, error) {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		return 0, err
+// FreePort finds a TCP port on loopback that nothing listens on. It lies below those that the system gives to outgoing
+// connections, one of which could otherwise take it before its server starts, or while that restarts.
+func FreePort() (port int, err error) {
+	for range 100 {
+		var listener net.Listener
+		port = 10_000 + rand.IntN(22_000)
+		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
+			return port, listener.Close()
+		}
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+	return 0, err
 }
