@@ -54,7 +54,7 @@ func openServer(flags *serverFlags, logTo io.Writer) (*server, error) {
 	}
 	// On a full disk, serving matters more, and frees the files that an unfinished build has left.
 	if err := s.data.announce(ports); err != nil {
-		s.Log.Warn().Err(err).Msg("local commands will need --server")
+		s.Log.Warn().Err(errors.Join(err, s.data.withdraw())).Msg("local commands will need --server")
 	}
 	return s, nil
 }

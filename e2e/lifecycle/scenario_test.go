@@ -109,7 +109,8 @@ func (s *scenario) run(line string) error {
 	case "restart":
 		s.server.Restart()
 	case "damage":
-		return damage(segmentFiles(s.server))
+		files, _ := filepath.Glob(filepath.Join(s.server.Data, "cubes", "*", left))
+		return damage(files, right == "cut")
 	case "tidy":
 		snapshots, err := strconv.Atoi(rest)
 		return errors.Join(err, tidy(s.server, snapshots))
@@ -173,7 +174,7 @@ func stored(data, text, want string) error {
 	return equal(strconv.FormatBool(found), want)
 }
 
-func damage(files []string) error {
+func damage(files []string, cut bool) error {
 	if len(files) == 0 {
 		return errors.New("no file to damage")
 	}
@@ -182,8 +183,10 @@ func damage(files []string) error {
 		if err != nil {
 			return err
 		}
-		data[len(data)/3] ^= 0x55
-		if err := errors.Join(os.Remove(path), os.WriteFile(path, data, 0o600)); err != nil {
+		if data[len(data)/3] ^= 0x55; cut {
+			data = nil
+		}
+		if err := os.WriteFile(path, data, 0o600); err != nil {
 			return err
 		}
 	}
