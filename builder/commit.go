@@ -10,7 +10,7 @@ import (
 	"github.com/cubist-db/cubist/storage"
 )
 
-// commit gathers changes to a cube that must take effect together. Its maker has the cube's turn.
+// commit gathers changes to a cube that must take effect together. To publish it, its maker needs the cube's turn.
 type commit struct {
 	builder *Builder
 	project string
@@ -42,15 +42,23 @@ func (c *commit) close() {
 	}
 }
 
-// reconcile compares part of the cube with a view, and takes in what follows: stale segments and new snapshots.
-func (c *commit) reconcile(ctx context.Context, v *view, s scope) error {
+// compare takes in the segments that a view shows to be stale.
+func (c *commit) compare(ctx context.Context, v *view, s scope) (findings, error) {
 	v.serial = c.limits.Workers == 1
 	f, err := c.builder.survey(ctx, v, c.cube, s, c.limits.Workers)
+	if err == nil {
+		c.builder.record(v, c.cube, f)
+		c.stale = append(c.stale, f.stale...)
+	}
+	return f, err
+}
+
+// reconcile is compare, and also takes in new snapshots of the lookups that have changed.
+func (c *commit) reconcile(ctx context.Context, v *view, s scope) error {
+	f, err := c.compare(ctx, v, s)
 	if err != nil {
 		return err
 	}
-	c.builder.record(v, c.cube, f)
-	c.stale = append(c.stale, f.stale...)
 	for _, join := range f.changedLookups {
 		if _, segment := snapshotOf(c.cube, join); segment != nil {
 			c.stale = append(c.stale, segment) // in case it cannot be replaced

@@ -49,7 +49,7 @@ func (r *run) load(ctx context.Context, c *commit, v *view, ranges []catalog.Ran
 	if err != nil {
 		return err
 	}
-	if tend := r.builder.watcherOf(c.project).tendOf(c.cube.Name); tend.watermark.model != v.model && seeks(v.stats, v.model.Changes) {
+	if tend := r.builder.watcherOf(c.project).tendOf(c.cube.Name); tend.watermarkOf(v.model) == nil && seeks(v.stats, v.model.Changes) {
 		if err := tend.mark(ctx, v); err != nil {
 			return err
 		}

@@ -45,16 +45,17 @@ func (a *allowance) spend(took time.Duration, sweeping bool) {
 func (w *watcher) locate(ctx context.Context, model *catalog.Model, states tableStates) error {
 	b := w.builder
 	// A cube whose job is between two steps is worth a short wait, as the job would otherwise keep its turn to the end.
-	turns := map[string]bool{}
+	turns := map[string]bool{} // of the cubes in doubt
 	for _, cube := range w.cubesOf(b.catalog.Current(), model) {
-		if tend := w.tendOf(cube.Name); !b.doubts(cube, states).isEmpty() && tend.takeTurn(ctx) {
-			defer tend.turn.Release(1)
-			turns[cube.Name] = true
+		if tend := w.tendOf(cube.Name); !b.doubts(cube, states).isEmpty() {
+			if turns[cube.Name] = tend.takeTurn(ctx); turns[cube.Name] {
+				defer tend.turn.Release(1)
+			}
 		}
 	}
 	version := b.catalog.Pin()
 	defer version.Release()
-	cubes := filter(w.cubesOf(version, model), func(cube *catalog.Cube) bool { return turns[cube.Name] })
+	cubes := filter(w.cubesOf(version, model), func(cube *catalog.Cube) bool { _, doubted := turns[cube.Name]; return doubted })
 	w.allowance.accrue(time.Now())
 	sweeping := w.allowance.all > 0
 	if len(cubes) == 0 || !sweeping && w.allowance.hinted <= 0 {
@@ -64,7 +65,7 @@ func (w *watcher) locate(ctx context.Context, model *catalog.Model, states table
 	return b.withView(pushdown.Impatiently(ctx), version.Projects[w.project], model, func(v *view) (err error) {
 		start := time.Now()
 		for _, cube := range cubes {
-			err = errors.Join(err, w.locateIn(ctx, v, cube, sweeping))
+			err = errors.Join(err, w.locateIn(ctx, v, cube, sweeping, turns[cube.Name]))
 		}
 		if !sqlerr.Is(err, "08") { // time spent on a dead connection has cost the source nothing
 			w.allowance.spend(time.Since(start), sweeping)
@@ -93,7 +94,7 @@ func (b *Builder) doubts(cube *catalog.Cube, states tableStates) (s scope) {
 	return s
 }
 
-func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, sweeping bool) error {
+func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, sweeping, hasTurn bool) error {
 	b, tend := w.builder, w.tendOf(cube.Name)
 	stats, err := v.factStats(ctx)
 	if err != nil {
@@ -101,7 +102,7 @@ func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, swe
 	}
 	c := b.newCommit(v.project, cube)
 	defer c.close()
-	c.limits.Workers = 1
+	c.limits.Workers, v.serial = 1, true
 	doubts := b.doubts(cube, v.states)
 	seekable := seeksRanges(stats, v.model)
 	quick := time.Duration(max(stats.Rows, factRowsIn(cube.Segments)))*rowCost <= w.allowance.hinted
@@ -118,6 +119,10 @@ func (w *watcher) locateIn(ctx context.Context, v *view, cube *catalog.Cube, swe
 	if sweeping {
 		tend.swept, s.lookups = v.at, doubts.lookups
 		s.segments = append(s.segments, w.longestUnverified(doubts.segments, seekable)...)
+	}
+	if !hasTurn { // a job's step is under way, and its snapshots must stay as they are
+		_, err := c.compare(ctx, v, s)
+		return errors.Join(err, c.giveUp())
 	}
 	if err := c.reconcile(ctx, v, s); err != nil {
 		return errors.Join(err, c.giveUp())

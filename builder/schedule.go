@@ -2,6 +2,7 @@ package builder
 
 import (
 	"context"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -21,7 +22,7 @@ const (
 type tend struct {
 	// turn is held by the watcher or by one step of a job: whoever may change the cube's snapshots or add segments.
 	turn      *semaphore.Weighted
-	watermark watermark // needs the turn
+	watermark atomic.Pointer[watermark]
 
 	// The rest belongs to the watcher's goroutine.
 	swept time.Time

@@ -16,11 +16,19 @@ type watermark struct {
 	at    time.Time
 }
 
+// watermarkOf gives nil if there is none yet for the model's present definition.
+func (t *tend) watermarkOf(model *catalog.Model) *watermark {
+	if last := t.watermark.Load(); last != nil && last.model == model {
+		return last
+	}
+	return nil
+}
+
 // changedSince finds, by the index of the changes column, the segments with rows that were written since the last look.
 // One that was built since then may hold those rows already, so it is only suspected.
 func (t *tend) changedSince(ctx context.Context, v *view, segments []*catalog.Segment) (changed, suspected []*catalog.Segment, err error) {
-	column, last := v.model.Changes, t.watermark
-	if last.model == v.model && !last.value.IsNull() && len(segments) > 0 {
+	column, last := v.model.Changes, t.watermarkOf(v.model)
+	if last != nil && !last.value.IsNull() && len(segments) > 0 {
 		among := newBuckets(v.model.Partition, rangesOf(segments))
 		later := tree.NewOperator(">", value.Bool, column, tree.NewConst(last.value, column.Type))
 		q := factRows(v.model, tree.NewAnd(later, among.filter), among.expr)
@@ -47,8 +55,13 @@ func (t *tend) mark(ctx context.Context, v *view) error {
 	q.OrderBy = []tree.SortKey{{Expr: column, Descending: true, NullsFirst: true}}
 	q.Limit = tree.NewConst(value.OfInt(1), value.Int8)
 	rows, err := v.query(ctx, q)
-	if t.watermark = (watermark{model: v.model, at: v.at}); len(rows) > 0 {
-		t.watermark.value = rows[0][0]
+	if err != nil {
+		return err
 	}
-	return err
+	next := &watermark{model: v.model, at: v.at}
+	if len(rows) > 0 {
+		next.value = rows[0][0]
+	}
+	t.watermark.Store(next)
+	return nil
 }

@@ -97,6 +97,29 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) > 2 FROM cubist.job_steps WHERE name LIKE 'read [%'"), "t"))
 }
 
+func TestChangesAreFoundDuringALongBuild(t *testing.T) {
+	t.Parallel()
+	source := pgtest.Database(t, shop+moreSales(500))
+	network := newRelay(t, source)
+	s := serveCities(t, network.URL, "")
+	s.Build()
+	stalled, goOn := make(chan struct{}), make(chan struct{})
+	network.after(500_000, func() {
+		close(stalled)
+		<-goOn
+	})
+	go harness.Ask(s.URL, "CALL cubist.refresh('c')")
+	<-stalled
+	harness.Must(t, agree(s, source, byCity, onlyCube))
+	for _, change := range []string{"DELETE FROM sales WHERE day = '2024-03-31'", "UPDATE store SET city = 'Oslo' WHERE id = 1"} {
+		pgtest.Exec(t, source, change)
+		harness.Must(t, soon(func() error { return agree(s, source, byCity) }))
+	}
+	close(goOn)
+	s.Build()
+	harness.Must(t, agree(s, source, byCity, onlyCube))
+}
+
 func TestLockedTableHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	source := pgtest.Database(t, shop)
