@@ -40,7 +40,7 @@ func newRoot() *cobra.Command {
 	}
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(demoCommand(), serveCommand(), applyCommand(), exportCommand(), statusCommand())
+	root.AddCommand(demoCommand(), initCommand(), serveCommand(), applyCommand(), exportCommand(), statusCommand())
 	root.AddCommand(buildCommands()...)
 	root.AddCommand(jobsCommand(), verifyCommand())
 	root.AddCommand(cubeCommands()...)

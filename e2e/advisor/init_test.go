@@ -1,0 +1,145 @@
+package advisor
+
+import (
+	"flag"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+var outsideSuite = flag.String("suite", "", "the folder of another suite, for TestInitOutside")
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+// drafted runs cubist init, and serves and builds its file as it is.
+func drafted(t *testing.T, source string, args ...string) (string, *harness.Server) {
+	t.Helper()
+	command := exec.Command(harness.Binary(t), append([]string{"init", source}, args...)...)
+	command.Stderr = os.Stderr
+	text, err := command.Output()
+	harness.Must(t, err)
+	t.Cleanup(func() {
+		if t.Failed() || *outsideSuite != "" {
+			t.Logf("%s", text)
+		}
+	})
+	server := harness.Serve(t, harness.Config{Project: string(text), Source: source})
+	server.Build()
+	return string(text), server
+}
+
+func mustContain(t *testing.T, text string, parts ...string) {
+	t.Helper()
+	for _, part := range parts {
+		if !strings.Contains(text, part) {
+			t.Errorf("%q is missing from:\n%.3000s", part, text)
+		}
+	}
+}
+
+// mustHit checks that cubes answer each query as the source does.
+func mustHit(t *testing.T, server *harness.Server, queries ...string) {
+	t.Helper()
+	for _, sql := range queries {
+		c := harness.Case{SQL: sql, MustHit: true}
+		c.Check(t, harness.Simple, server.URL, harness.Ask(server.URL, sql, "cubist.cubes=off"))
+	}
+}
+
+// hitsOf lists the cases that cubes answer. Every answer must be PostgreSQL's.
+func hitsOf(t *testing.T, server *harness.Server, cases []harness.Case, want map[string]harness.Answer) (hits int, misses []string) {
+	t.Helper()
+	for _, c := range cases {
+		got, miss := c.Ask(harness.Simple, server.URL)
+		if difference := harness.Difference(got, want[c.Name], c.Ordered); difference != "" {
+			t.Errorf("%s is wrong: %.400s", c.Name, difference)
+		}
+		if miss != "" {
+			misses = append(misses, c.Name+": "+miss)
+		} else if c.MustHit {
+			hits++
+		}
+	}
+	return hits, misses
+}
+
+func answersOf(t *testing.T, source string, cases []harness.Case) map[string]harness.Answer {
+	want := map[string]harness.Answer{}
+	for _, c := range cases {
+		want[c.Name] = c.Expect(t, harness.Simple, source)
+	}
+	return want
+}
+
+func TestInitFromKeys(t *testing.T) {
+	source := harness.OpenSuite(t, "clients").Load(t)
+	text, server := drafted(t, source)
+	mustContain(t, text, "      JOIN product ON sales.product_id = product.id", "LEFT JOIN store ON sales.store_id = store.id",
+		"partition: sales.sold_on", "date_trunc('hour', sales.paid_at)", "- store.city", "count(DISTINCT sales.customer_id)")
+	mustHit(t, server,
+		"SELECT category, city, sum(qty), avg(price) FROM sales JOIN product p ON p.id = product_id JOIN store s ON s.id = store_id GROUP BY 1, 2",
+		"SELECT date_trunc('day', paid_at, 'Asia/Tokyo'), channel, count(DISTINCT customer_id) FROM sales GROUP BY 1, 2")
+}
+
+func TestInitFromNames(t *testing.T) {
+	duck, folder := harness.OpenDuckDB(t, ""), t.TempDir()
+	duck.Do("CALL dbgen(sf = 0.01)")
+	duck.ToParquet(folder, "lineitem", "orders", "customer", "part", "partsupp", "supplier", "nation", "region")
+	text, server := drafted(t, folder)
+	mustContain(t, text, "orders ON lineitem.l_orderkey = orders.o_orderkey", "ON orders.o_custkey = customer.c_custkey",
+		"ON lineitem.l_suppkey = supplier.s_suppkey", "ON customer.c_nationkey = ", "partition: lineitem.l_shipdate", "hierarchies:")
+	mustHit(t, server,
+		"SELECT l_returnflag, l_linestatus, sum(l_quantity), avg(l_discount) FROM lineitem WHERE l_shipdate <= '1998-09-02' GROUP BY 1, 2",
+		"SELECT n_name, sum(l_extendedprice) FROM lineitem, supplier, nation WHERE l_suppkey = s_suppkey AND s_nationkey = n_nationkey GROUP BY 1")
+}
+
+func TestInitChecksNamesOnTheData(t *testing.T) {
+	source := pgtest.Database(t, `
+		CREATE SCHEMA "Dw";
+		CREATE TABLE "Dw".shops AS SELECT i AS id, 'shop ' || i AS "order" FROM generate_series(1, 9) i;
+		CREATE TABLE "Dw".clerks AS SELECT i / 2 AS id, 'repeated' AS name FROM generate_series(1, 20) i;
+		CREATE TABLE "Dw".tills AS SELECT 100 + i AS id, 'elsewhere' AS name FROM generate_series(1, 20) i;
+		CREATE TABLE "Dw"."Order lines" AS SELECT 20240101 + i % 28 AS "DayKey", 1 + i % 9 AS "ShopID", i % 7 AS clerk_id, i % 11 AS till_id,
+			i % 5 AS kind_code, 'kind ' || i % 5 AS kind_name, i * 0.5 AS "Net: amount", '{}'::json AS extra FROM generate_series(1, 2000) i;
+		CREATE TABLE "Dw".nothing (at timestamptz, what text, amount numeric)`)
+	text, server := drafted(t, source, `"Dw"."Order lines"`)
+	mustContain(t, text, `"Order lines"."ShopID" = shops.id`, "format: yyyyMMdd", `kind_name', of: '"Order lines".kind_code'}`)
+	if strings.Contains(text, "clerks") || strings.Contains(text, "tills") {
+		t.Error("a lookup with repeated keys, or without the fact table's, is joined")
+	}
+	mustHit(t, server, `SELECT "order", kind_name, sum("Net: amount") FROM "Dw"."Order lines" JOIN "Dw".shops ON id = "ShopID" GROUP BY 1, 2`)
+
+	text, _ = drafted(t, source, "nothing", "--schema", "Dw")
+	mustContain(t, text, "has no rows", "date_trunc('hour', nothing.at)", "avg(nothing.amount)")
+}
+
+func TestInitExplainsFaults(t *testing.T) {
+	source := pgtest.Database(t, "CREATE TABLE sales (qty integer)")
+	for _, c := range []struct{ args, want []string }{
+		{[]string{source, "sale"}, []string{"no table sale", "Did you mean sales?"}},
+		{[]string{source, "--schema", "dw"}, []string{"no table that Cubist may read in the schema dw"}},
+		{[]string{"mysql://localhost/shop"}, []string{"mysql://", "postgres://"}},
+		{[]string{filepath.Join(t.TempDir(), "absent")}, []string{"absent"}},
+	} {
+		output, err := exec.Command(harness.Binary(t), append([]string{"init"}, c.args...)...).CombinedOutput()
+		if mustContain(t, string(output), c.want...); err == nil {
+			t.Errorf("%v succeeded", c.args)
+		}
+	}
+}
+
+func TestInitOutside(t *testing.T) {
+	if *outsideSuite == "" {
+		t.Skip("give a suite's folder with -suite")
+	}
+	suite := harness.OpenSuite(t, *outsideSuite)
+	source := suite.Load(t)
+	_, server := drafted(t, source)
+	hits, misses := hitsOf(t, server, suite.Cases, answersOf(t, source, suite.Cases))
+	t.Logf("%d hits and %d misses", hits, len(misses))
+}
