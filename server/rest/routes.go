@@ -37,7 +37,7 @@ type Clone struct {
 }
 
 func routes() []route {
-	return slices.Concat(projectRoutes, cubeRoutes, jobRoutes, queryRoutes, userRoutes, serverRoutes)
+	return slices.Concat(projectRoutes, cubeRoutes, jobRoutes, queryRoutes, advisorRoutes, userRoutes, serverRoutes)
 }
 
 var projectRoutes = []route{

@@ -33,9 +33,9 @@ type Request struct {
 	// Source is a URL, or the path of a folder.
 	Source string `json:"source"`
 	// Fact names the fact table, perhaps with its schema. If it is empty the largest table is taken.
-	Fact string `json:"fact_table"`
+	Fact string `json:"fact_table,omitzero"`
 	// Schemas hold the tables to look at, besides that of Fact. The default is public.
-	Schemas []string `json:"schemas"`
+	Schemas []string `json:"schemas,omitzero"`
 }
 
 // File drafts a whole project file.
