@@ -18,7 +18,7 @@ const (
 	maxDimensions = 14
 	// A cube's base cuboid may have a quarter of the fact table's rows, or smallCuboid if that is more.
 	leastShrink = 4
-	smallCuboid = 20_000
+	smallCuboid = 100_000
 	// maxDistinctRows is the largest fact table for which an exact distinct count is cheap enough to add unasked.
 	maxDistinctRows = 10_000_000
 )
@@ -44,6 +44,10 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(d.sample.Distinct(a.expr), d.sample.Distinct(b.expr)))
 	})
 	groups := [][]candidate{shared}
+	// Further cubes leave the days to the first, and so have room for more.
+	if shared != nil && (partition.Type.Is(value.Date) || partition.Type.Is(value.Timestamp)) {
+		shared = []candidate{{expr: star.Truncate("month", partition)}}
+	}
 	var omitted []string
 	for _, c := range candidates {
 		i := slices.IndexFunc(groups, func(group []candidate) bool { return d.fits(group, c) })
