@@ -166,7 +166,7 @@ func (b *binder) typeCast(n *pg.TypeCast) *tree.Expr {
 
 // cast converts e as the user asked.
 func (b *binder) cast(e *tree.Expr, to value.Type, location int32) *tree.Expr {
-	isPseudo := categoryOf(to) == pseudoCategory && !to.Is(e.Type) && !(e.Kind == tree.Const && e.Value.IsNull() && to.Is(value.Record))
+	isPseudo := categoryOf(to) == pseudoCategory && !to.Is(e.Type) && (e.Kind != tree.Const || !e.Value.IsNull() || !to.Is(value.Record))
 	if isPseudo || !canCoerce(e.Type, to, builtin.Explicit) {
 		b.fail(location, pgerrcode.CannotCoerce, "cannot cast type %s to %s", nameOf(e.Type), nameOf(to))
 	}

@@ -20,7 +20,8 @@ type call struct {
 	args []value.Value
 }
 
-func (c call) oid(i int) uint32 { return loops.OIDOf(c.args[i]) }
+// oid is the first argument.
+func (c call) oid() uint32 { return loops.OIDOf(c.args[0]) }
 
 type function func(call) (value.Value, error)
 
@@ -131,7 +132,7 @@ func (c call) formatType() value.Value {
 	if c.args[0].IsNull() {
 		return value.Null
 	}
-	t, isBuiltIn := value.TypeByOID(c.oid(0))
+	t, isBuiltIn := value.TypeByOID(c.oid())
 	_, exists := c.catalog("pg_type").byOID(t.OID)
 	switch typmod := c.args[1]; {
 	case !exists && t.OID != 0:
@@ -155,14 +156,14 @@ func (s *statement) typeList(vector string) string {
 }
 
 func (c call) functionArguments() value.Value {
-	if r, ok := c.catalog("pg_proc").byOID(c.oid(0)); ok {
+	if r, ok := c.catalog("pg_proc").byOID(c.oid()); ok {
 		return value.OfText(c.typeList(r.get("proargtypes").Text()))
 	}
 	return value.Null
 }
 
 func (c call) functionResult() value.Value {
-	r, ok := c.catalog("pg_proc").byOID(c.oid(0))
+	r, ok := c.catalog("pg_proc").byOID(c.oid())
 	switch {
 	case !ok:
 		return value.Null
@@ -192,7 +193,7 @@ func (s *statement) description(oid value.Value, catalog string, column int64) v
 }
 
 func (c call) userName() value.Value {
-	if role, ok := c.catalog("pg_roles").byOID(c.oid(0)); ok {
+	if role, ok := c.catalog("pg_roles").byOID(c.oid()); ok {
 		return role.get("rolname")
 	}
 	return value.OfText("unknown (OID=" + loops.Key(c.args[0]) + ")")
@@ -211,12 +212,12 @@ func (k *key) indexDefinition(table string) string {
 }
 
 func (c call) indexDefinition() value.Value {
-	k, column, pretty := c.keysByOID[c.oid(0)], 0, false
+	k, column, pretty := c.keysByOID[c.oid()], 0, false
 	if len(c.args) > 1 {
 		column, pretty = int(c.args[1].Int()), c.args[2].IsTrue()
 	}
 	switch {
-	case k == nil || k.indexOID != c.oid(0):
+	case k == nil || k.indexOID != c.oid():
 		return value.Null
 	case column < 0 || column > len(k.Columns):
 		return value.OfText("")
@@ -229,8 +230,8 @@ func (c call) indexDefinition() value.Value {
 }
 
 func (c call) constraintDefinition() value.Value {
-	k := c.keysByOID[c.oid(0)]
-	if k == nil || k.oid != c.oid(0) {
+	k := c.keysByOID[c.oid()]
+	if k == nil || k.oid != c.oid() {
 		return value.Null
 	}
 	definition := k.kind() + " (" + columnList(k.table, k.Columns) + ")"
@@ -242,7 +243,7 @@ func (c call) constraintDefinition() value.Value {
 
 func isVisible(kind *objectKind) function {
 	return sure(func(c call) value.Value {
-		if object, ok := c.catalog(kind.catalog).byOID(c.oid(0)); ok {
+		if object, ok := c.catalog(kind.catalog).byOID(c.oid()); ok {
 			return value.OfBool(c.isVisible(kind, object))
 		}
 		return value.Null
