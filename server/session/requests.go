@@ -16,11 +16,7 @@ func (s *Session) Query(text string) (err error) {
 	defer s.settle(&err)
 	s.prepared.remove("")
 	s.ClosePortal("")
-	if text, err = s.settings.charset.decode(text); err != nil {
-		return err
-	}
-	s.beginStatement(text)
-	script, err := s.manager.scripts.parse(s.login.Dialect, text)
+	text, script, err := s.beginScript(text)
 	if err != nil {
 		return err
 	}
@@ -37,6 +33,16 @@ func (s *Session) Query(text string) (err error) {
 		}
 	}
 	return nil
+}
+
+// beginScript starts a request's first statement, and gives its text in UTF-8 with all its statements.
+func (s *Session) beginScript(sent string) (text string, script []*statement, err error) {
+	if text, err = s.settings.charset.decode(sent); err != nil {
+		return "", nil, err
+	}
+	s.beginStatement(text)
+	script, err = s.manager.scripts.parse(s.login.Dialect, text)
+	return text, script, err
 }
 
 func (s *Session) runOnce(stmt *statement) error {
@@ -65,11 +71,7 @@ func (s *Session) Parse(name, text string, paramOIDs []uint32) (err error) {
 	if name == "" {
 		s.prepared.remove("")
 	}
-	if text, err = s.settings.charset.decode(text); err != nil {
-		return err
-	}
-	s.beginStatement(text)
-	script, err := s.manager.scripts.parse(s.login.Dialect, text)
+	text, script, err := s.beginScript(text)
 	if err != nil {
 		return err
 	}

@@ -5,7 +5,7 @@ import decimal
 import sys
 import urllib.parse
 
-import pyodbc
+import pyodbc  # type: ignore[import]
 
 
 def connect(url: str, options: str = "") -> pyodbc.Connection:

@@ -43,9 +43,9 @@ def cursors(connection: psycopg2.extensions.connection) -> None:
         held.execute("SELECT name FROM product ORDER BY id")
         print("held", held.fetchmany(2))
         connection.commit()
-        held.scroll(9, mode="absolute")
+        held.scroll(9, mode="absolute")  # type: ignore[no-untyped-call]
         print("scrolled", held.fetchone())
-        held.scroll(-3)
+        held.scroll(-3)  # type: ignore[no-untyped-call]
         print("back", held.fetchone())
     connection.commit()
 

@@ -20,7 +20,8 @@ def main(url: str) -> None:
     query = sqlalchemy.select(sales.c.channel, sqlalchemy.func.sum(sales.c.qty)).group_by(sales.c.channel).order_by(sales.c.channel)
     with engine.begin() as connection:
         connection.execute(sqlalchemy.text("SET LOCAL cubist.pushdown = off"))
-        print("hit", connection.execution_options(stream_results=True).execute(query).fetchall())
+        streaming = connection.execution_options(stream_results=True)  # type: ignore[no-untyped-call]
+        print("hit", streaming.execute(query).fetchall())
 
 
 main(sys.argv[1])

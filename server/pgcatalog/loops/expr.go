@@ -95,16 +95,14 @@ func (m *machine) extend(e *tree.Expr) eval.Func {
 
 func (m *machine) subquery(e *tree.Expr) eval.Func {
 	rows := m.nested(e.Query)
-	finish := func(table value.Table, _ []value.Value) (value.Value, error) {
-		return value.OfBool(len(table) > 0), nil
-	}
+	finish := infallible(func(table value.Table) value.Value { return value.OfBool(len(table) > 0) })
 	switch e.Kind {
 	case tree.Scalar:
 		finish = onlyValue
 	case tree.ArrayOf:
 		_, ofArrays := e.Query.Targets[0].Expr.Type.Element()
 		m.require(!ofArrays)
-		finish = func(table value.Table, _ []value.Value) (value.Value, error) { return firstColumn(table), nil }
+		finish = infallible(firstColumn)
 	case tree.AnyOf, tree.AllOf:
 		finish = m.quantified(e)
 	}
@@ -118,6 +116,13 @@ func (m *machine) subquery(e *tree.Expr) eval.Func {
 		}
 		return finish(table, frame)
 	}
+}
+
+// finisher gives a subquery's value from its rows.
+type finisher func(table value.Table, frame []value.Value) (value.Value, error)
+
+func infallible(f func(value.Table) value.Value) finisher {
+	return func(table value.Table, _ []value.Value) (value.Value, error) { return f(table), nil }
 }
 
 func onlyValue(table value.Table, _ []value.Value) (value.Value, error) {
@@ -139,7 +144,7 @@ func firstColumn(table value.Table) value.Value {
 }
 
 // quantified treats the rows of a subquery as the array of ANY or ALL.
-func (m *machine) quantified(e *tree.Expr) func(value.Table, []value.Value) (value.Value, error) {
+func (m *machine) quantified(e *tree.Expr) finisher {
 	arrayType, ok := e.Query.Targets[0].Expr.Type.Array()
 	m.require(ok && len(e.Args) == 1)
 	onArray, slot := *e, m.newSlot()
