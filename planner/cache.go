@@ -2,6 +2,7 @@ package planner
 
 import (
 	"encoding/binary"
+	"hash/maphash"
 	"sync"
 	"sync/atomic"
 
@@ -29,6 +30,38 @@ type versionState struct {
 	project *catalog.Project
 	plans   *lru.Cache[planKey, *plan]
 	memo    *execute.Memo
+	results resultCache
+	// readers lists the cubes that hold rows of each table, by its name.
+	readers map[string][]*catalog.Cube
+	// seen has the hashes of keys that were planned once. Most values of parameters never come again, and keeping their plans
+	// would push out the others and busy the collector.
+	seen [4 * cachedPlans]atomic.Uint64
+}
+
+var seed = maphash.MakeSeed()
+
+// keep caches a plan, unless it has parameters and has not been needed before.
+func (v *versionState) keep(key planKey, p *plan) {
+	if key.params != "" {
+		if hash := maphash.Comparable(seed, key); v.seen[hash%uint64(len(v.seen))].Swap(hash) != hash {
+			return
+		}
+	}
+	v.plans.Add(key, p)
+}
+
+// around gives the project with only the cubes that could serve one of the relations, so that others cost no time.
+func (v *versionState) around(relations []*tree.Relation) *catalog.Project {
+	narrowed := *v.project
+	narrowed.Cubes, narrowed.Retiring = nil, nil
+	for _, r := range relations {
+		if isTable(r) {
+			for _, cube := range v.readers[r.Table.Name] {
+				narrowed.Cubes = appendNew(narrowed.Cubes, cube)
+			}
+		}
+	}
+	return &narrowed
 }
 
 // planKey holds the parameters' values, so that a plan may depend on them as it does on literals.
@@ -53,7 +86,13 @@ func (s *projectState) at(project *catalog.Project) *versionState {
 		return previous
 	}
 	plans, _ := lru.New[planKey, *plan](cachedPlans)
-	next := &versionState{project: project, plans: plans, memo: new(execute.Memo)}
+	next := &versionState{project: project, plans: plans, memo: new(execute.Memo), readers: map[string][]*catalog.Cube{}}
+	for _, cube := range project.Serving() {
+		for id := range tree.RelID(len(cube.Model.Joins) + 1) {
+			name := cube.Model.Relation(id + 1).Table.Name
+			next.readers[name] = append(next.readers[name], cube)
+		}
+	}
 	if previous != nil && previous.project.Schema == project.Schema {
 		next.memo = previous.memo
 	}

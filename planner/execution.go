@@ -87,7 +87,7 @@ func (e *execution) findPlan() (err error) {
 		return nil
 	}
 	if e.plan, err = e.build(); err == nil && shared && !e.plan.readsClock {
-		e.version.plans.Add(key, e.plan)
+		e.version.keep(key, e.plan)
 	}
 	return err
 }
@@ -117,6 +117,10 @@ func (e *execution) runPlan() (value.Rows, error) {
 	}
 	if e.run.Reads != nil {
 		e.run.Reads = make([]execute.Read, len(e.plan.inputs))
+	}
+	if e.plan.route == RouteCube && e.plan.exec.IsLocal() && !e.plan.readsClock && !e.request.Options.NoCache &&
+		e.distrusted == nil && e.run.Reads == nil {
+		return e.runCached()
 	}
 	return e.plan.exec.Run(&e.run)
 }

@@ -41,8 +41,9 @@ type plan struct {
 
 // build plans the request anew.
 func (e *execution) build() (*plan, error) {
-	q, project := e.request.Query, e.request.Project
+	q := e.request.Query
 	relations := q.Relations()
+	project := e.version.around(relations)
 	tables := slices.ContainsFunc(relations, isTable)
 	switch {
 	case tables && e.request.Options.NoCubes:

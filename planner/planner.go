@@ -39,8 +39,8 @@ type Freshness interface {
 
 // Options are the settings of a session that a plan depends on.
 type Options struct {
-	Settings            value.Settings
-	NoPushdown, NoCubes bool
+	Settings                     value.Settings
+	NoPushdown, NoCubes, NoCache bool
 	// Bounded says that MaxStaleness applies.
 	Bounded      bool
 	MaxStaleness time.Duration

@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"math"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -10,9 +11,9 @@ import (
 
 // realizeBlocks replaces each block that a cube can answer, the innermost first.
 func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
-	tops := map[tree.RelID]int64{}
+	tops := map[tree.RelID]realization.Wanted{}
 	tree.BottomUp(tree.Mapper{Query: func(q *tree.Query) *tree.Query {
-		if top := topOf(q); top > 0 {
+		if top := topOf(q); top.Rows > 0 {
 			tops[q.From.ID] = top
 		}
 		return q
@@ -40,9 +41,9 @@ func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
 }
 
 // realize gives the query that answers a block from a new input, or the reasons why no cube can.
-func (w *rewriter) realize(block *tree.Query, top int64) (*tree.Query, []realization.Reason) {
+func (w *rewriter) realize(block *tree.Query, top realization.Wanted) (*tree.Query, []realization.Reason) {
 	request := w.template
-	request.Block, request.Top, request.InputID, request.Slot = block, top, w.newID(), len(w.inputs)
+	request.Block, request.Wanted, request.InputID, request.Slot = block, top, w.newID(), len(w.inputs)
 	found, reasons := realization.Choose(&request)
 	if found == nil {
 		return nil, reasons
@@ -54,35 +55,38 @@ func (w *rewriter) realize(block *tree.Query, top int64) (*tree.Query, []realiza
 	return found.Query, nil
 }
 
-// topOf says how many rows a projection wants of its block, if those are the ones with the greatest value of the block's
-// only aggregate. Otherwise it gives 0.
-func topOf(q *tree.Query) int64 {
+// topOf says which rows a projection wants of its block.
+func topOf(q *tree.Query) (all realization.Wanted) {
 	if q.From == nil || q.From.Kind != tree.Subquery || !q.From.Queries[0].Grouped || q.Grouped || q.Where != nil ||
-		q.Distinct || q.DistinctOn != nil || q.Limit == nil || len(q.OrderBy) == 0 || !q.OrderBy[0].Descending {
-		return 0
+		q.Distinct || q.DistinctOn != nil || q.Limit == nil || len(q.OrderBy) == 0 {
+		return all
 	}
-	keys := len(q.From.Queries[0].GroupBy)
-	if len(q.From.Columns) != keys+1 || !tree.Equal(withoutNarrowing(q.OrderBy[0].Expr, q.From.Queries[0]), q.From.Column(keys)) ||
+	block := q.From.Queries[0]
+	by := withoutNarrowing(q.OrderBy[0].Expr, block)
+	if by.Kind != tree.Column || by.Rel != q.From.ID || by.Index < len(block.GroupBy) ||
 		q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Windowed || e.ReturnsSet }) {
-		return 0
+		return all
 	}
-	var rows int64
+	wanted := realization.Wanted{Aggregate: by.Index - len(block.GroupBy), Descending: q.OrderBy[0].Descending}
 	for _, count := range []*tree.Expr{q.Limit, q.Offset} {
 		if count == nil {
 			continue
 		}
-		if count.Kind != tree.Const || count.Value.IsNull() || count.Value.Int() < 0 {
-			return 0
+		if count.Kind != tree.Const || count.Value.IsNull() || count.Value.Int() < 0 || count.Value.Int() > math.MaxInt32 {
+			return all
 		}
-		rows += count.Value.Int()
+		wanted.Rows += count.Value.Int()
 	}
-	return rows
+	wanted.Plainly = wanted.Rows > 0 && !slices.ContainsFunc(q.Targets, func(t tree.Target) bool { return t.Expr.Kind != tree.Column }) &&
+		!slices.ContainsFunc(q.OrderBy, func(key tree.SortKey) bool { return key.Expr.Kind != tree.Column })
+	return wanted
 }
 
 // withoutNarrowing strips a cast of a block's sum of bigints back to bigint, which changes no order.
 func withoutNarrowing(e *tree.Expr, block *tree.Query) *tree.Expr {
-	sum := block.Targets[len(block.Targets)-1].Expr
-	if e.Kind == tree.Cast && e.Type.Is(value.Int8) && sum.Name == "sum" && sum.Args[0].Type.Is(value.Int8) {
+	last := len(block.Targets) - 1
+	sum := block.Targets[last].Expr
+	if e.Kind == tree.Cast && e.Type.Is(value.Int8) && e.Args[0].Index == last && sum.Name == "sum" && sum.Args[0].Type.Is(value.Int8) {
 		return e.Args[0]
 	}
 	return e
@@ -127,7 +131,7 @@ func (w *rewriter) readLookup(r *tree.Relation, used []*tree.Expr, where *tree.E
 			return own.Column(e.Index)
 		}
 		return nil
-	}).Query(scan), 0)
+	}).Query(scan), realization.Wanted{})
 	if answer == nil {
 		return r
 	}

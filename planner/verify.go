@@ -43,7 +43,7 @@ func (p *Planner) Verify(ctx context.Context, project *catalog.Project, name str
 		}
 	}
 	for _, request := range requests {
-		request.Project, request.Now, request.Options.Bounded = project, time.Now(), true
+		request.Project, request.Now, request.Options.Bounded, request.Options.NoCache = project, time.Now(), true, true
 		finding, err := p.compare(ctx, request)
 		if err != nil {
 			return err

@@ -16,9 +16,8 @@ import (
 // Request is an aggregate block to be matched.
 type Request struct {
 	// Block is normalised, has only FROM, WHERE and a plain GROUP BY, and selects its keys and then bare aggregates.
-	Block *tree.Query
-	// Top, if not 0, says that only this many rows are wanted: those with the greatest value of the one aggregate.
-	Top int64
+	Block  *tree.Query
+	Wanted Wanted
 
 	Project *catalog.Project
 	Env     *eval.Env
@@ -30,6 +29,15 @@ type Request struct {
 	// InputID and Slot are for the relation that stands for the roll-up.
 	InputID tree.RelID
 	Slot    int
+}
+
+// Wanted says that only the first Rows of a block are used, in the order of one of its aggregates. The zero value wants all.
+type Wanted struct {
+	Rows       int64
+	Aggregate  int
+	Descending bool
+	// Plainly says that nothing is computed from the other rows, which could raise an error.
+	Plainly bool
 }
 
 // Realization is a way to answer a block from one cube.
@@ -132,7 +140,7 @@ func (c candidate) match(request *Request, star group) (*Realization, []Reason) 
 		m = newMatcher(request, c, false)
 		found = m.match(star)
 	}
-	if found == nil && request.Top > 0 {
+	if found == nil && request.Wanted.Descending && len(request.Block.Targets) == len(request.Block.GroupBy)+1 {
 		found = newMatcher(request, c, true).matchTop(star)
 	}
 	return found, m.reasons

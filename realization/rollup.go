@@ -203,6 +203,20 @@ func (m *matcher) assemble(found *Realization, keys []*tree.Expr, outputs []outp
 		}
 	}
 	found.Input, found.Query = input, toInput.Query(query)
+	if m.Wanted.Plainly && !regroup && !slices.ContainsFunc(outputs, output.computes) {
+		by := exprs[len(keys)+m.Wanted.Aggregate]
+		if by.Kind == tree.Cast && by.Type.Is(value.Int8) { // a sum of integers
+			by = by.Args[0]
+		}
+		if by.Kind == tree.Column && by.Rel == aggregateRel {
+			found.Rollup.Leading = &storage.Leading{Aggregate: by.Index, Descending: m.Wanted.Descending, Count: int(m.Wanted.Rows)}
+		}
+	}
+}
+
+// computes reports whether the output is more than stored measures put together by their recipe.
+func (o output) computes() bool {
+	return slices.ContainsFunc(o.shares, func(e *tree.Expr) bool { return e.Kind != tree.Column })
 }
 
 // allStored reports whether the store groups by just these keys.

@@ -17,7 +17,7 @@ func (m *matcher) matchTop(star group) *Realization {
 		return nil
 	}
 	for ranked, by := range groupBy {
-		state := m.stored(catalog.Measure{Kind: catalog.TopN, Args: []*tree.Expr{recipe.Measures[0].Args[0], by}, Size: int(m.Top)})
+		state := m.stored(catalog.Measure{Kind: catalog.TopN, Args: []*tree.Expr{recipe.Measures[0].Args[0], by}, Size: int(m.Wanted.Rows)})
 		if state == nil {
 			continue
 		}
@@ -34,7 +34,7 @@ func (m *matcher) matchTop(star group) *Realization {
 		input, toInput := m.input()
 		input.Columns = append(input.Columns[:len(m.keys)], tree.RelColumn{Type: by.Type}, tree.RelColumn{Type: recipe.Measures[0].Type()})
 		exprs := append(slices.Insert(keys, ranked, input.Column(len(m.keys))), recipe.Finish([]*tree.Expr{input.Column(len(m.keys) + 1)}))
-		found.Top, found.Input, found.Query = m.Top, input, toInput.Query(tree.NewSelect(input, exprs...))
+		found.Top, found.Input, found.Query = m.Wanted.Rows, input, toInput.Query(tree.NewSelect(input, exprs...))
 		return found
 	}
 	return nil

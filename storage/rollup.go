@@ -18,12 +18,22 @@ type Rollup struct {
 	Filter     *Filter // nil keeps every cell
 	Keys       []Term
 	Aggregates []Aggregate
+	// Leading, if not nil, lets the store leave out groups.
+	Leading *Leading
 	// MaxGroups, if positive, lets the store give ErrTooManyGroups in place of a larger result.
 	MaxGroups int
 }
 
 // ErrTooManyGroups is the error of a roll-up that is past its MaxGroups.
 var ErrTooManyGroups = errors.New("the roll-up has too many groups")
+
+// Leading says that only some groups are needed: the first Count by one Count, Sum, Min or Max, any that tie with those, and
+// any in which it is NULL.
+type Leading struct {
+	Aggregate  int
+	Descending bool
+	Count      int
+}
 
 // Part is the cuboid to read from one segment.
 type Part struct {

@@ -98,6 +98,15 @@ func (b *block) exactAggregate() string {
 	}
 }
 
+// sortableAggregate leaves out those whose last digits may differ.
+func (b *block) sortableAggregate() string {
+	for {
+		if sql, _ := b.aggregate(); !strings.HasPrefix(sql, "percentile_cont") && !strings.Contains(sql, "2.5)") {
+			return sql
+		}
+	}
+}
+
 func (b *block) outputs() (outputs []string) {
 	for range b.between(1, 3) {
 		if b.chance(15) {
@@ -172,7 +181,7 @@ type query struct {
 }
 
 var shapes = []func(b *block) query{
-	plain, plain, plain, plain, plain, sorted, sorted, sorted, groupingSets, distinctRows, overSubquery, overSubquery, windowed,
+	plain, plain, plain, plain, plain, sorted, sorted, sorted, groupingSets, distinctRows, overSubquery, overSubquery, windowed, windowed,
 	ofAggregate, topFilter, levelOfDetail, setOperation, lookupAlone,
 }
 
@@ -191,8 +200,8 @@ func sorted(b *block) query {
 	for i := range order {
 		order[i] += b.oneOf("", "", " DESC", " NULLS FIRST", " DESC NULLS LAST")
 	}
-	sql := b.grouped(keys, append([]string{b.exactAggregate()}, b.outputs()[1:]...), "") + " ORDER BY " + list(order)
-	return query{sql + b.oneOf("", "", " LIMIT 3", " LIMIT 20 OFFSET 2", " FETCH FIRST 1 ROW WITH TIES"), true}
+	sql := b.grouped(keys, append([]string{b.sortableAggregate()}, b.outputs()[1:]...), "") + " ORDER BY " + list(order)
+	return query{sql + b.oneOf("", " LIMIT 0", " LIMIT 3", " LIMIT 2", " LIMIT 20 OFFSET 2", " FETCH FIRST 1 ROW WITH TIES"), true}
 }
 
 func groupingSets(b *block) query {
@@ -222,7 +231,12 @@ func overSubquery(b *block) query {
 func windowed(b *block) query {
 	keys, total := b.keys(b.between(1, 2)), b.exactAggregate()
 	window := b.oneOf("sum(%s) OVER ()", "rank() OVER (ORDER BY %s DESC)", "sum(%s) OVER (ORDER BY KEYS)", "lag(%s) OVER (ORDER BY KEYS)",
-		"avg(%s) OVER (PARTITION BY FIRST)", "count(%s) OVER (ORDER BY KEYS ROWS 2 PRECEDING)")
+		"avg(%s) OVER (PARTITION BY FIRST)", "count(%s) OVER (ORDER BY KEYS ROWS 2 PRECEDING)", "sum(%s) OVER (ORDER BY FIRST DESC)",
+		"dense_rank() OVER (PARTITION BY FIRST ORDER BY %s)", "row_number() OVER (PARTITION BY FIRST ORDER BY %s NULLS FIRST, KEYS)",
+		"lead(%s, 2, 0) OVER (PARTITION BY FIRST ORDER BY KEYS)", "avg(%s) OVER (ORDER BY KEYS ROWS BETWEEN 6 PRECEDING AND CURRENT ROW)",
+		"count(*) OVER (PARTITION BY FIRST ORDER BY KEYS ROWS UNBOUNDED PRECEDING)", "max(%s) OVER (ORDER BY KEYS)", "ntile(3) OVER (ORDER BY KEYS)",
+		"min(%s) OVER (PARTITION BY FIRST ORDER BY KEYS RANGE BETWEEN UNBOUNDED PRECEDING AND UNBOUNDED FOLLOWING)",
+		"sum(%s) OVER (ORDER BY KEYS ROWS 1 PRECEDING)")
 	window = strings.NewReplacer("KEYS", list(keys), "FIRST", keys[0], "%s", total).Replace(window)
 	return query{sql: b.grouped(keys, []string{total, window}, "")}
 }

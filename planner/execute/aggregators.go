@@ -85,22 +85,34 @@ func (c *compiler) chooser(t value.Type, direction int) aggregator {
 	}
 }
 
-func (c *compiler) adder(t value.Type) aggregator {
+// addition adds a row of two values, of which it ignores one that is NULL. It is nil for a type that is not known here.
+func (c *compiler) addition(t value.Type) eval.Func {
 	add, ok := eval.Compile(tree.NewOperator("+", t, tree.NewColumn(rowRel, 0, t), tree.NewColumn(rowRel, 1, t)), c.env)
 	if !ok {
 		return nil
 	}
-	return func(_ *Run, g groups, args [][]value.Value) ([]value.Value, error) {
+	return func(pair []value.Value) (value.Value, error) {
+		switch {
+		case pair[0].IsNull():
+			return pair[1], nil
+		case pair[1].IsNull():
+			return pair[0], nil
+		}
+		return add(pair)
+	}
+}
+
+func (c *compiler) adder(t value.Type) aggregator {
+	add := c.addition(t)
+	if add == nil {
+		return nil
+	}
+	return func(_ *Run, g groups, args [][]value.Value) (sums []value.Value, err error) {
 		sums, pair := make([]value.Value, g.count), make([]value.Value, 2)
 		for row, group := range g.of {
-			var err error
-			switch pair[0], pair[1] = sums[group], args[0][row]; {
-			case pair[0].IsNull():
-				sums[group] = pair[1]
-			case !pair[1].IsNull():
-				if sums[group], err = add(pair); err != nil {
-					return nil, err
-				}
+			pair[0], pair[1] = sums[group], args[0][row]
+			if sums[group], err = add(pair); err != nil {
+				return nil, err
 			}
 		}
 		return sums, nil

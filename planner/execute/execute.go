@@ -1,5 +1,5 @@
 // Package execute owns the running of plans. It reads roll-ups from the store and finishes the usual shapes of query in
-// Go: filter, join, group, sort and limit. What it does not know, be that one function or the rest of the statement, it
+// Go: filter, join, group, window, sort and limit. What it does not know, be that one function or the rest of the statement, it
 // has the source compute over the rolled-up rows.
 package execute
 
@@ -98,6 +98,9 @@ func (p *Plan) Run(run *Run) (value.Rows, error) {
 	}
 	return (*localRows)(run), nil
 }
+
+// RowsLeft counts the unread rows of a result that was computed in Go.
+func (run *Run) RowsLeft() int { return len(run.rest) }
 
 // localRows are the result of a run that finished in Go.
 type localRows Run

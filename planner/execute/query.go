@@ -18,6 +18,9 @@ func (c *compiler) query(q *tree.Query) step {
 	if rows != nil && q.Grouped {
 		rows, in = c.group(q, rows, in)
 	}
+	if rows != nil {
+		rows, in = c.windows(q, rows, in)
+	}
 	if rows == nil {
 		return nil
 	}
@@ -37,7 +40,7 @@ func (c *compiler) query(q *tree.Query) step {
 	if !ok || !sortable || !possible {
 		return nil
 	}
-	window := window{offset: max(offset, 0), limit: limit, withTies: q.WithTies}
+	kept := cut{offset: max(offset, 0), limit: limit, withTies: q.WithTies}
 	project := projection(programs)
 	return func(run *Run) (value.Table, error) {
 		table, err := rows(run)
@@ -51,11 +54,11 @@ func (c *compiler) query(q *tree.Query) step {
 			return nil, err
 		}
 		if distinctOn == nil {
-			table = order.sort(table, window.needed())
+			table = order.sort(table, kept.needed())
 		} else {
 			table = distinct.firsts(order.sort(table, -1))
 		}
-		table = window.apply(table, order)
+		table = kept.apply(table, order)
 		if len(exprs) > len(q.Targets) {
 			for i := range table {
 				table[i] = table[i][:len(q.Targets)]
@@ -171,21 +174,21 @@ func (id identity) firsts(table value.Table) value.Table {
 	return kept
 }
 
-// window is OFFSET and LIMIT.
-type window struct {
+// cut is OFFSET and LIMIT.
+type cut struct {
 	offset, limit int64 // limit is -1 for none
 	withTies      bool
 }
 
 // needed is how many of the first rows matter, or -1 for all.
-func (w window) needed() int64 {
+func (w cut) needed() int64 {
 	if w.limit < 0 || w.withTies || w.offset+w.limit < 0 {
 		return -1
 	}
 	return w.offset + w.limit
 }
 
-func (w window) apply(table value.Table, order sorter) value.Table {
+func (w cut) apply(table value.Table, order sorter) value.Table {
 	table = table[min(w.offset, int64(len(table))):]
 	if w.limit < 0 || w.limit >= int64(len(table)) {
 		return table

@@ -36,7 +36,8 @@ var cubistSettings = []*definition{
 		apply: func(c *settings, to string) { c.options.NoPushdown = to == "off" }},
 	{name: "cubist.cubes", boot: "on", syntax: boolean, description: "Lets cubes answer queries.",
 		apply: func(c *settings, to string) { c.options.NoCubes = to == "off" }},
-	{name: "cubist.cache", boot: "on", syntax: boolean, description: "Has no effect: results are never cached."},
+	{name: "cubist.cache", boot: "on", syntax: boolean, description: "Reuses the results of slow hits.",
+		apply: func(c *settings, to string) { c.options.NoCache = to == "off" }},
 	{name: "cubist.max_staleness", boot: "off", syntax: staleness, description: "Reads from the source what was not verified within this time.",
 		apply: func(c *settings, to string) { c.options.Bounded, c.options.MaxStaleness = to != "off", durationOf(to) }},
 }

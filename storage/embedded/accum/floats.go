@@ -85,3 +85,12 @@ func (f *floatSums) Finish(groups []uint32, rows value.Table, column int) error 
 }
 
 func (f *floatSums) Size() int { return cap(f.seen) }
+
+func (f *floatSums) hasOverflow() bool {
+	for group := range uint32(f.groups) {
+		if *f.at(group) == overflowed {
+			return true
+		}
+	}
+	return false
+}

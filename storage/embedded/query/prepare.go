@@ -39,6 +39,7 @@ type prepared struct {
 	measures  []accum.Measure
 	keys      []key
 	maxGroups int
+	leading   *storage.Leading
 	// spaces has nil for a key whose numbering is left to Run, which knows how many cells it will read.
 	spaces []*keySpace
 }
@@ -60,7 +61,7 @@ type preparer struct {
 // Prepare implements storage.Store.
 func (e *Engine) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate storage.Evaluator) (storage.Prepared, error) {
 	p := preparer{
-		prepared: &prepared{Engine: e, cube: rollup.Cube, maxGroups: rollup.MaxGroups}, evaluate: evaluate,
+		prepared: &prepared{Engine: e, cube: rollup.Cube, maxGroups: rollup.MaxGroups, leading: rollup.Leading}, evaluate: evaluate,
 		fleeting: map[dict.ID]cached{}, spellings: map[*tree.Expr]spelling{}, snapshots: map[*catalog.Attribute]*snapshot{},
 	}
 	if err := disk.Guard(func() error { return p.prepare(ctx, rollup) }); err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
+	"github.com/cubist-db/cubist/storage/embedded/accum"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/disk"
 	"github.com/cubist-db/cubist/storage/embedded/intern"
@@ -174,11 +175,18 @@ func (p *prepared) fill(result *storage.Result, w *workspace, spaces []*keySpace
 		}
 		count = table.Len()
 	}
-	sorted := codes
-	if count > sortedGroups {
-		sorted = nil
+	var order []uint32
+	if lead := p.leading; lead != nil && lead.Count < count/4 {
+		order = accum.Leaders(table.Measures, lead.Aggregate, lead.Descending, lead.Count)
 	}
-	order := w.sorter.Sort(sorted, sizes, count)
+	switch {
+	case order != nil:
+		count = len(order)
+	case count > sortedGroups:
+		order = w.sorter.Sort(nil, sizes, count)
+	default:
+		order = w.sorter.Sort(codes, sizes, count)
+	}
 	result.Rows, result.Loan = value.BorrowTable(count, len(spaces)+len(p.measures))
 	// A batch at a time, so that the rows stay in the cache while their columns are filled.
 	for start := 0; start < count; start += kernel.BatchRows / 4 {
