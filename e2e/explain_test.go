@@ -21,7 +21,7 @@ const (
 )
 
 var (
-	unsteady = regexp.MustCompile(`(Age|Execution Time): .*|(postgres(?:ql)?)://[^\s,]*`)
+	unsteady = regexp.MustCompile(`(Segments|Age|Rows Read|Execution Time): .*|(postgres(?:ql)?)://[^\s,]*`)
 	addition = regexp.MustCompile(`Reason: cube (\w+): .*\n +Fix: add to (\w+): (- .*)`)
 )
 
@@ -33,7 +33,7 @@ func explain(server *harness.Server, statement string) string {
 func TestExplain(t *testing.T) {
 	suite := harness.OpenSuite(t, "rewrites")
 	source := suite.Load(t)
-	server := declared.serve(t, suite, source)
+	server := oneCuboid.serve(t, suite, source)
 	project := harness.ParseProject(t, suite.Project)
 	cases := strings.Split(strings.TrimSpace(harness.ReadFile(t, explainFile)), "\n\n")
 	var mended []string

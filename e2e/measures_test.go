@@ -84,6 +84,19 @@ func TestOwnMeasures(t *testing.T) {
 	}
 }
 
+func TestCachedResultsFollowTheirCubeAndParameters(t *testing.T) {
+	source := pgtest.Database(t, visits)
+	server := harness.Serve(t, harness.Config{Project: visitCube, Source: source})
+	for range 2 {
+		server.Query("CALL cubist.refresh('daily')")
+		for _, channel := range []string{"web", "app", "web", "app", "web"} {
+			c := harness.Case{MustHit: true, SQL: "SELECT day, count(DISTINCT visitor), percentile_approx(ms, 1) FROM visit WHERE channel <> '" + channel + "' GROUP BY 1"}
+			c.Check(t, harness.Simple, server.URL, harness.Ask(server.URL, c.SQL, "cubist.cache=off"))
+		}
+		pgtest.Exec(t, source, "DELETE FROM visit WHERE buyer = 1")
+	}
+}
+
 func TestVerify(t *testing.T) {
 	suite := harness.OpenSuite(t, "rewrites")
 	server := declared.serve(t, suite, suite.Load(t))

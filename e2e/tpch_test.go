@@ -80,8 +80,8 @@ func TestTPCH(t *testing.T) {
 			t.Run(fmt.Sprintf("q%d/%s", number, []string{"validation", "substituted"}[j]), func(t *testing.T) {
 				c := harness.Case{SQL: sql, Ordered: true, MustHit: slices.Contains(tpchHits, number)}
 				c.Check(t, harness.Simple, server.URL, c.Expect(t, harness.Simple, source))
-				if !c.MustHit && j == 0 {
-					t.Log("pushed down:", harness.Ask(server.URL, sql, "cubist.pushdown=off").Message)
+				if j == 0 && !c.MustHit {
+					t.Log("with pushdown off:", harness.Ask(server.URL, sql, "cubist.pushdown=off").Message)
 				}
 			})
 		}
