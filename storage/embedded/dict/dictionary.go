@@ -116,7 +116,8 @@ func (d *Dictionary) Search(v value.Value, above bool) uint32 {
 	}))
 }
 
-// Subset gives the dictionary of the codes that are used, and the map to it, which is nil if all are.
+// Subset gives the dictionary of the codes that are used, and the map to it, which is nil if all are. It maps the
+// other codes to 0.
 func (d *Dictionary) Subset(used []bool) (*Dictionary, []uint32) {
 	if !slices.Contains(used, false) {
 		return d, nil

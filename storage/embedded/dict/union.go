@@ -52,7 +52,7 @@ func Compose(first, second []uint32) []uint32 {
 	switch {
 	case first == nil:
 		return second
-	case second == nil:
+	case len(second) == 0: // also the map of an empty dictionary, to which no code in use leads
 		return first
 	}
 	both := make([]uint32, len(first))
