@@ -103,6 +103,17 @@ func checkLogins(c client) {
 	nobody.refused(401, "needs a login", "GET", "/projects", nil, "Cookie", "JSESSIONID=x"+cookie.Value)
 	nobody.refused(403, "cross-origin", "PUT", "/cubes/pages/disable", nil, "Cookie", "JSESSIONID="+cookie.Value, "Sec-Fetch-Site", "cross-site")
 	ann.refused(401, "password", "GET", "/projects", nil)
+
+	harness.Query(c.t, c.URL, "CREATE USER ann PASSWORD 'a long password'")
+	c.expect([]any{ann.all("/projects"), ann.all("/cubes"), ann.all("/models"), ann.all("/jobs")}, "[[] [] [] []]")
+	ann.refused(403, "permission denied", "POST", "/query", object{"project": "bookshop", "sql": "select 1"})
+	ann.refused(403, "permission denied", "GET", "/tables_and_columns?project=bookshop", nil)
+	ann.refused(404, "does not exist", "GET", "/cube_desc/pages", nil)
+	harness.Query(c.t, c.URL, "GRANT query ON DATABASE bookshop TO ann")
+	c.expect(ann.query("select count(*) from reader")["results"], "[[300]]")
+	ann.refused(403, "permission denied", "PUT", "/cubes/pages/build", object{"buildType": "BUILD"})
+	ann.refused(403, "permission denied", "PUT", "/cubes/pages/disable", nil)
+	ann.refused(403, "permission denied", "DELETE", "/cubes/pages", nil)
 }
 
 func checkErrors(c client) {

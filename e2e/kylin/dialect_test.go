@@ -1,12 +1,15 @@
 package kylin
 
 import (
+	"bytes"
 	"flag"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
 var suites = flag.String("suites", "", "a folder with the suites kylin and kylin-sample, made of Apache Kylin's own test files")
@@ -60,6 +63,28 @@ func TestDialect(t *testing.T) {
 		cases[i].MustHit = false
 	}
 	t.Run("from the source", func(t *testing.T) { serveBookshop(t, "manual").checkCases(t, cases) })
+	t.Run("from a folder", func(t *testing.T) {
+		source := pgtest.Database(t, harness.ReadFile(t, "testdata/schema.sql"))
+		c := serve(t, importDump(t, bookshopDump(), "--skip-streams")+"timezone: Asia/Shanghai\n", asFolder(t, source))
+		c.source = source
+		c.Build()
+		c.checkCases(t, cases)
+		c.Query("CALL cubist.disable('sales_by_day')")
+		c.checkCases(t, cases)
+	})
+}
+
+// asFolder writes the bookshop's tables as CSV files.
+func asFolder(t *testing.T, source string) string {
+	dir, conn := t.TempDir(), pgtest.Connect(t, source).PgConn()
+	harness.Must(t, conn.Exec(t.Context(), "SET TimeZone = 'Asia/Shanghai'; ALTER TABLE sales ALTER sold_at TYPE timestamp").Close())
+	for _, table := range []string{"sales", "reader", "visits", "dw.book", "dw.publisher"} {
+		var rows bytes.Buffer
+		_, err := conn.CopyTo(t.Context(), &rows, "COPY "+table+" TO STDOUT (FORMAT csv, HEADER)")
+		harness.Must(t, err)
+		harness.Must(t, os.WriteFile(filepath.Join(dir, table+".csv"), rows.Bytes(), 0o600))
+	}
+	return dir
 }
 
 func TestKylinsOwnDialectCases(t *testing.T) {
