@@ -1,6 +1,7 @@
 package duck
 
 import (
+	"cmp"
 	"fmt"
 
 	"github.com/jackc/pgx/v5/pgtype"
@@ -98,6 +99,8 @@ func (l *lowering) castToText(e, arg *tree.Expr) *tree.Expr {
 func (l *lowering) print(arg *tree.Expr) *tree.Expr {
 	t := arg.Type
 	switch {
+	case arg.Kind == tree.Row:
+		return l.printRow(arg.Args)
 	case t.Is(value.Record):
 		l.refuse("the text of a record")
 	case Storage(t) == "VARCHAR", t.Is(value.Numeric):
@@ -113,6 +116,16 @@ func (l *lowering) print(arg *tree.Expr) *tree.Expr {
 		}
 		return value.OfText(string(value.AppendText(nil, t, args[0], &l.env.Settings))), nil
 	}), arg)
+}
+
+// printRow quotes the fields that PostgreSQL does, and leaves a NULL one empty.
+func (l *lowering) printRow(fields []*tree.Expr) *tree.Expr {
+	const quoted = `CASE WHEN regexp_matches($0, '\A\z|[",()\\[:space:]]') THEN '"' || replace(replace($0, '\', '\\'), '"', '""') || '"' ELSE $0 END`
+	texts := make([]*tree.Expr, len(fields))
+	for i, field := range fields {
+		texts[i] = l.share([]*tree.Expr{l.print(field)}, func(text []*tree.Expr) *tree.Expr { return sql(value.Text, quoted, text...) })
+	}
+	return sql(value.Text, "concat('(', "+cmp.Or(placeholders(0, len(texts), ", ',', "), "''")+", ')')", texts...)
 }
 
 // parse lowers a cast from text. A literal is read at once, so that a bad one fails whether or not there are rows.
