@@ -71,6 +71,12 @@ func TestDialect(t *testing.T) {
 		c.checkCases(t, cases)
 		c.Query("CALL cubist.disable('sales_by_day')")
 		c.checkCases(t, cases)
+
+		misplaced := filepath.Join(t.TempDir(), "project.yaml")
+		harness.Must(t, os.WriteFile(misplaced, []byte(importDump(t, bookshopDump(), "--skip-streams", "--source", t.TempDir())), 0o600))
+		if output, err := c.CLI("apply", "--dry-run", misplaced); err == nil || !strings.Contains(output, "no table dw.book") {
+			t.Errorf("a folder without the tables gives %v: %s", err, output)
+		}
 	})
 }
 
@@ -78,11 +84,14 @@ func TestDialect(t *testing.T) {
 func asFolder(t *testing.T, source string) string {
 	dir, conn := t.TempDir(), pgtest.Connect(t, source).PgConn()
 	harness.Must(t, conn.Exec(t.Context(), "SET TimeZone = 'Asia/Shanghai'; ALTER TABLE sales ALTER sold_at TYPE timestamp").Close())
-	for _, table := range []string{"sales", "reader", "visits", "dw.book", "dw.publisher"} {
+	harness.Must(t, os.MkdirAll(filepath.Join(dir, "dw.db", "book"), 0o700))
+	for table, file := range map[string]string{
+		"sales": "sales.csv", "reader": "reader.csv", "visits": "visits.csv", "dw.book": "dw.db/book/0.csv", "dw.publisher": "dw.publisher.csv",
+	} {
 		var rows bytes.Buffer
 		_, err := conn.CopyTo(t.Context(), &rows, "COPY "+table+" TO STDOUT (FORMAT csv, HEADER)")
 		harness.Must(t, err)
-		harness.Must(t, os.WriteFile(filepath.Join(dir, table+".csv"), rows.Bytes(), 0o600))
+		harness.Must(t, os.WriteFile(filepath.Join(dir, file), rows.Bytes(), 0o600))
 	}
 	return dir
 }

@@ -77,8 +77,13 @@ func (s *source) places() ([]place, error) {
 	for _, table := range s.tables {
 		declared := place{FileTable: table}
 		declared.Schema = cmp.Or(table.Schema, defaultSchema)
-		if i, ok := positions[table.Name]; ok && table.Path == "" {
-			declared.Path, declared.rival = found[i].Path, found[i].rival
+		if hive := filepath.Join(declared.Schema+".db", table.Name); table.Path == "" && s.has(hive) {
+			declared.Path = hive
+		}
+		for _, name := range []string{declared.Schema + "." + table.Name, table.Name} {
+			if i, ok := positions[name]; ok && declared.Path == "" {
+				declared.Path, declared.rival = found[i].Path, found[i].rival
+			}
 		}
 		declared.Path = filepath.Clean(cmp.Or(declared.Path, table.Name))
 		if within, err := filepath.Rel(s.root, declared.Path); err == nil {
@@ -93,6 +98,11 @@ func (s *source) places() ([]place, error) {
 		})
 	})
 	return append(places, found...), nil
+}
+
+func (s *source) has(path string) bool {
+	_, _, err := s.stat(path)
+	return err == nil
 }
 
 func isFolder(parent string, entry os.DirEntry) bool {

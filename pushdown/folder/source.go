@@ -79,7 +79,8 @@ func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern)
 		if err != nil {
 			return nil, err
 		}
-		if len(content.files) == 0 && len(place.Columns) == 0 {
+		// An empty sub-folder is an empty table if its columns are known. A wrong path must not pass for one.
+		if len(content.files) == 0 && (len(place.Columns) == 0 || !s.has(place.Path)) {
 			continue
 		}
 		columns, err := s.columns(ctx, content)
