@@ -46,14 +46,22 @@ func BenchmarkSSB(b *testing.B) {
 	})
 
 	progress("loading the aggregates into PostgreSQL")
-	s := ssb{b: b, suite: suite, postgres: loadAggregates(b, duck), cubist: connectToCubist(b, server), duck: duckClient{b, duck}}
+	postgres := loadAggregates(b, duck)
+	s := ssb{b: b, suite: suite, postgres: wireClient{b, pgtest.Connect(b, postgres)}, cubist: connectToCubist(b, server), duck: duckClient{b, duck}}
 	progress("timing the queries")
 	s.report("SSB, each query prepared and repeated, median ms", s.repeated)
 	s.report("SSB, new literals on every call, median ms", s.everChanging)
+	s.reportThroughput(server, postgres)
+	server.Stop()
+	restart := timed(func() {
+		server.Restart()
+		connectToCubist(b, server).send(suite.Cases[0].SQL)
+	})
+	fmt.Printf("From a restart to the first hit: %s ms\n\n", milliseconds(restart))
 }
 
 // loadAggregates starts a PostgreSQL that holds all of them in its buffers, with every page known to be visible.
-func loadAggregates(b *testing.B, duck harness.DuckDB) client {
+func loadAggregates(b *testing.B, duck harness.DuckDB) (url string) {
 	server, err := pgtest.Start("shared_buffers=3GB", "maintenance_work_mem=1GB", "work_mem=64MB", "autovacuum=off",
 		"jit=off", "max_parallel_workers_per_gather=0", "random_page_cost=1", "enable_bitmapscan=off")
 	harness.Must(b, err)
@@ -67,7 +75,7 @@ func loadAggregates(b *testing.B, duck harness.DuckDB) client {
 	pgtest.Exec(b, server.URL, "VACUUM (FREEZE, ANALYZE)")
 	pgtest.Exec(b, server.URL, harness.ReadFile(b, "testdata/ssb_postgres.sql"))
 	pgtest.Exec(b, server.URL, "CHECKPOINT")
-	return wireClient{b, pgtest.Connect(b, server.URL)}
+	return server.URL
 }
 
 // bestOfThreads gives DuckDB its better setting: for the smallest queries, that is one thread.
