@@ -60,10 +60,11 @@ func replayJDBC(c client) {
 }
 
 // datasource makes the three calls that begin each of kylinpy's commands on a cube.
-func (c client) datasource(name string) (cube, model object, tables []object) {
+func (c client) datasource(name string) (cube, model object) {
 	cube = c.one("GET", "/cube_desc/"+name+"/desc", nil)
 	model = find(c.all("/models?projectName=bookshop&pageOffset=0&pageSize=1000"), "name", cube["model_name"].(string))
-	return cube, model, c.all("/tables_and_columns?project=bookshop")
+	c.all("/tables_and_columns?project=bookshop")
+	return cube, model
 }
 
 func replayKylinpy(c client) {
@@ -74,7 +75,7 @@ func replayKylinpy(c client) {
 	c.expect([]any{book["database"], pluck(book.list("columns")[:2], "name", "datatype")}, "[DW [ID/integer TITLE/varchar(256)]]")
 
 	// It builds a query from the definitions.
-	cube, model, _ := c.datasource("sales_by_day")
+	cube, model := c.datasource("sales_by_day")
 	from := fmt.Sprintf(`"%s"`, strings.ReplaceAll(model["fact_table"].(string), ".", `"."`))
 	for _, lookup := range model.list("lookups") {
 		join := lookup.object("join")

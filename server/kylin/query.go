@@ -64,7 +64,7 @@ type columnMeta struct {
 	Label              string  `json:"label"`
 	Name               string  `json:"name"`
 	Schema             *string `json:"schemaName"`
-	Catalog            *string `json:"catelogName"` //nolint:misspell // Kylin's spelling
+	Catalog            *string `json:"catelogName"` // Kylin's spelling
 	Table              *string `json:"tableName"`
 	Precision          int     `json:"precision"`
 	Scale              int     `json:"scale"`
