@@ -125,7 +125,7 @@ func identifies(schema *tree.Schema, join catalog.Join) bool {
 	for _, key := range join.Keys {
 		equality, foreign, primary := equalityOf(join, key)
 		if equality == nil || !keepsApart(primary) || !schema.Equates(key.Primary.Type) ||
-			!sameKeys(foreign.Type, primary.Type) && !(widens(foreign.Type, primary.Type) || widens(primary.Type, foreign.Type)) ||
+			!sameKeys(foreign.Type, primary.Type) && !widens(foreign.Type, primary.Type) && !widens(primary.Type, foreign.Type) ||
 			primary.Type.IsText() && !schema.Equates(value.Type{OID: primary.Type.OID, Collation: equality.Collation}) {
 			return false
 		}

@@ -101,7 +101,7 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 	t.Parallel()
 	source := pgtest.Database(t, shop+moreSales(500))
 	network := newRelay(t, source)
-	s := serveCities(t, network.URL, "")
+	s := serveCities(t, network.URL, "", "CUBIST_BUILD_JOBS=1")
 	s.Build()
 	stalled, goOn := make(chan struct{}), make(chan struct{})
 	network.after(500_000, func() {
@@ -115,6 +115,11 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 		pgtest.Exec(t, source, change)
 		harness.Must(t, soon(func() error { return agree(s, source, byCity) }))
 	}
+	// Another job waits its turn.
+	s.Query("CALL cubist.clone('c', 'd')")
+	harness.Must(t, soon(func() error { return shows(harness.Ask(s.URL, "SELECT state FROM cubist.jobs WHERE cube = 'd'"), "pending") }))
+	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('d')", "statement_timeout=300"), "57014", ""))
+	s.Query("CALL cubist.drop('d')")
 	close(goOn)
 	s.Build()
 	harness.Must(t, agree(s, source, byCity, onlyCube))

@@ -222,6 +222,16 @@ func queryJSON(ctx context.Context, on engine, result any, sql string, params ..
 }
 
 func fetchJSON(ctx context.Context, on engine, result any, r *request) error {
+	return eachRow(ctx, on, r, func(fields [][]byte) error {
+		if err := json.Unmarshal(fields[0], result); err != nil {
+			return sqlerr.From(err)
+		}
+		return nil
+	})
+}
+
+// eachRow runs a request to its end, or until use fails.
+func eachRow(ctx context.Context, on engine, r *request, use func(fields [][]byte) error) error {
 	x, err := on.start(ctx, r)
 	if err != nil {
 		return err
@@ -232,8 +242,8 @@ func fetchJSON(ctx context.Context, on engine, result any, r *request) error {
 		if fields == nil {
 			return err
 		}
-		if err := json.Unmarshal(fields[0], result); err != nil {
-			return sqlerr.From(err)
+		if err := use(fields); err != nil {
+			return err
 		}
 	}
 }

@@ -80,20 +80,7 @@ func (n *snapshot) read(ctx context.Context, statement *pushdown.Statement, batc
 	}
 	// COPY takes no parameters, and has one format for all columns.
 	r.copy = len(r.params) == 0 && !slices.Contains(r.formats, pgtype.TextFormatCode)
-	x, err := n.start(ctx, r)
-	if err != nil {
-		return err
-	}
-	defer x.close()
-	for {
-		fields, err := x.next()
-		if fields == nil {
-			return err
-		}
-		if err := batches.add(fields); err != nil {
-			return err
-		}
-	}
+	return eachRow(ctx, n, r, batches.add)
 }
 
 // split divides a scan by ranges of its first table's blocks. In a partitioned table, each range applies to every
