@@ -31,20 +31,21 @@ func (b *Builder) checkFiles(ctx context.Context) {
 	defer version.Release()
 	for _, project := range version.Projects {
 		for _, cube := range project.Serving() {
-			b.checkCube(ctx, project.Name, cube)
+			b.checkSegments(ctx, project.Name, cube, inUse(cube))
 		}
 	}
 }
 
-func (b *Builder) checkCube(ctx context.Context, project string, cube *catalog.Cube) {
-	for _, segment := range slices.Backward(inUse(cube)) {
+// checkSegments looks for damage in some of a cube's segments, and in its snapshots.
+func (b *Builder) checkSegments(ctx context.Context, project string, cube *catalog.Cube, segments []*catalog.Segment) {
+	for _, segment := range slices.Backward(segments) {
 		if damage, found := errors.AsType[*storage.DamageError](b.store.Check(ctx, cube, segment)); found {
 			b.Damaged(project, segment.ID, damage.Cause)
 		}
 	}
 	for _, snapshot := range cube.Snapshots {
 		if snapshot != nil {
-			b.checkCube(ctx, project, snapshot)
+			b.checkSegments(ctx, project, snapshot, inUse(snapshot))
 		}
 	}
 }

@@ -158,7 +158,7 @@ func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) 
 	return true, nil
 }
 
-// verify compares the newest of the unverified segments with the source: all of them, unless that has taken too long.
+// verify compares the newest of the unverified segments with their checksums and the source: all of them, unless that has taken too long.
 func (r *run) verify(ctx context.Context, project *catalog.Project, c *commit) error {
 	segments := overlapping(inUse(c.cube), r.unverified)
 	if len(segments) == 0 {
@@ -167,6 +167,7 @@ func (r *run) verify(ctx context.Context, project *catalog.Project, c *commit) e
 	}
 	r.step(ctx, "verify")
 	s := scope{r.cutter.newest(segments), allJoins(c.cube.Model)}
+	r.builder.checkSegments(ctx, project.Name, c.cube, s.segments)
 	err := r.builder.withView(ctx, project, c.cube.Model, func(v *view) error { return c.reconcile(ctx, v, s) })
 	if err == nil {
 		r.unverified.To = s.segments[0].Range.From
