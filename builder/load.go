@@ -42,7 +42,7 @@ func (r *run) load(ctx context.Context, c *commit, v *view, ranges []catalog.Ran
 			return err
 		}
 	}
-	l.plan = planScan(v.project.Schema, c.cube, lookups)
+	l.plan = planScan(v.project.Schema, c.cube, lookups, false)
 
 	r.step(ctx, "measure the source")
 	pieces, share, err := r.cutter.next(ctx, v, c.cube, ranges)
@@ -70,13 +70,14 @@ func (l *loading) build(ctx context.Context) error {
 	span := catalog.Range{From: ranges[0].From, To: ranges[len(ranges)-1].To}
 	l.run.step(ctx, "read %s", l.view.model.Partition.FormatRange(span))
 
-	l.plan.load.Pieces, l.plan.load.Limits = len(ranges), l.limits
-	loader, err := l.builder.store.Load(ctx, &l.plan.load)
+	loader, proofs, err := l.read(ctx, buckets)
+	if loader != nil {
+		defer loader.Close()
+	}
 	if err != nil {
 		return err
 	}
-	defer loader.Close()
-	proofs, err := l.scan(ctx, loader, buckets)
+	moved, err := l.movedPieces(ctx, ranges)
 	if err != nil {
 		return err
 	}
@@ -111,7 +112,7 @@ func (l *loading) build(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if l.plan.seesAllRows() {
+		if segment.Stale = segment.Stale || moved[i]; l.plan.seesAllRows() && len(joins) > 0 {
 			proofs[i].Joins = joins
 		}
 		l.add(segment, l.pieces[i], proofs[i])
@@ -119,10 +120,28 @@ func (l *loading) build(ctx context.Context) error {
 	return nil
 }
 
+// read gives a loader that has all the rows, with each piece's proofs but for those of joins that the store makes. The
+// caller closes any loader.
+func (l *loading) read(ctx context.Context, pieces buckets) (loader storage.Loader, proofs []catalog.Proofs, err error) {
+	if loader, err = l.pull(ctx, pieces); err != nil {
+		return nil, nil, err
+	} else if loader != nil {
+		l.run.step(ctx, "check joins")
+		proofs, err = l.plan.proveAtSource(ctx, l.view, pieces)
+		return loader, proofs, err
+	}
+	l.plan.load.Pieces, l.plan.load.Limits = len(pieces.ranges), l.limits
+	if loader, err = l.builder.store.Load(ctx, &l.plan.load); err != nil {
+		return nil, nil, err
+	}
+	proofs, err = l.scan(ctx, loader, pieces)
+	return loader, proofs, err
+}
+
 // scanShare is about how much of a step is spent reading.
 const scanShare = 0.7
 
-// scan feeds the loader, and gives each piece's proofs, but for those of joins that the store makes.
+// scan feeds the loader.
 func (l *loading) scan(ctx context.Context, loader storage.Loader, pieces buckets) ([]catalog.Proofs, error) {
 	routers := make([]*router, l.limits.Workers)
 	for worker := range routers {

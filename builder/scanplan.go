@@ -19,7 +19,8 @@ type scanPlan struct {
 	load     storage.Load
 }
 
-func planScan(schema *tree.Schema, cube *catalog.Cube, lookups []*lookup) *scanPlan {
+// planScan leaves the store no join if pulled is set.
+func planScan(schema *tree.Schema, cube *catalog.Cube, lookups []*lookup, pulled bool) *scanPlan {
 	model := cube.Model
 	p := &scanPlan{model: model, lookups: lookups, tables: make([]int, len(model.Joins))}
 	p.load = storage.Load{Cube: cube, Cuboids: rootCuboids(cube), Attributes: make([]storage.Input, len(cube.Attributes))}
@@ -35,7 +36,7 @@ func planScan(schema *tree.Schema, cube *catalog.Cube, lookups []*lookup) *scanP
 	computed := slices.DeleteFunc(outputs, func(e *tree.Expr) bool { return e.Kind == tree.Column })
 	computed = slices.Concat(computed, model.Where, partitionKeys(model))
 	for i, join := range model.Joins {
-		if !lookups[i].unique || !equatesKeys(schema, join) {
+		if pulled || !lookups[i].unique || !equatesKeys(schema, join) {
 			computed = append(computed, join.Relation.Column(0))
 		}
 	}

@@ -3,6 +3,7 @@ package pushdown
 
 import (
 	"context"
+	"hash/fnv"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -45,6 +46,13 @@ type Source interface {
 // TablePattern selects a table, or with an empty Name all tables of a schema.
 type TablePattern = catalog.TablePattern
 
+// OIDOf identifies a table whose source does not. It lies above PostgreSQL's own OIDs, and within an integer.
+func OIDOf(schema, name string) uint32 {
+	hash := fnv.New32a()
+	hash.Write([]byte(schema + "\x00" + name))
+	return hash.Sum32()>>2 | 1<<30
+}
+
 // Snapshot reads a source as it was at one moment. It runs one query or scan at a time.
 type Snapshot interface {
 	Engine
@@ -56,6 +64,18 @@ type Snapshot interface {
 	// Stats says what the source knows of a table without reading its rows.
 	Stats(ctx context.Context, table *tree.Table) (TableStats, error)
 	Close()
+}
+
+// Unsteady is a Snapshot of a source that cannot hold tables still, so that a scan may see later rows than a fingerprint.
+type Unsteady interface {
+	// Moved reports whether a table may have changed since the snapshot first probed it.
+	Moved(ctx context.Context, table *tree.Table) (bool, error)
+}
+
+// Exporter is a Snapshot whose scans a storage.Puller may run by itself.
+type Exporter interface {
+	// Export gives a scan in the source's own SQL, and the login to run it under. The SQL is empty if it cannot say all of it.
+	Export(ctx context.Context, statement *Statement) (login, sql string, err error)
 }
 
 // TableStats describes a table.

@@ -13,13 +13,14 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/binder"
+	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/internal/suggest"
 	"github.com/cubist-db/cubist/internal/tree"
 )
 
 // readSource keeps the source out of its messages, as it may hold a password.
 func (d *Draft) readSource() error {
-	const forms = "A source is postgres://USER:PASSWORD@HOST:PORT/DATABASE, or the path of a folder."
+	const forms = "A source is postgres://USER:PASSWORD@HOST:PORT/DATABASE, the same with clickhouse://, or the path of a folder."
 	declared, source := d.file.Source, &d.Outline.Source
 	scheme, rest, isURL := strings.Cut(declared.Value, "://")
 	switch scheme = strings.ToLower(scheme); {
@@ -32,6 +33,15 @@ func (d *Draft) readSource() error {
 		}
 		// The role is part of it because row security shows each role other rows.
 		source.Identity = fmt.Sprintf("postgres://%s@%s:%d/%s", config.User, config.Host, config.Port, config.Database)
+	case chclient.IsURL(declared.Value):
+		source.URL = scheme + "://" + rest
+		address, err := chclient.Parse(source.URL)
+		if err != nil {
+			return declared.Fault("%v", err)
+		} else if address.Cluster != "" {
+			return declared.Fault("a source takes no cluster").Suggest("Name Distributed tables in the models.")
+		}
+		source.Identity = address.String()
 	case isURL:
 		return declared.Fault("%s:// sources are not supported by this version", scheme).Suggest(forms)
 	case strings.Contains(declared.Value, "host=") || strings.Contains(declared.Value, "dbname="):

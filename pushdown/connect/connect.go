@@ -6,8 +6,10 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/bind"
+	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/clickhouse"
 	"github.com/cubist-db/cubist/pushdown/folder"
 	"github.com/cubist-db/cubist/pushdown/postgres"
 )
@@ -16,6 +18,9 @@ import (
 func Open(config pushdown.Config) (pushdown.Source, error) {
 	if (catalog.Source{URL: config.URL}).IsFolder() {
 		return folder.Open(config)
+	}
+	if chclient.IsURL(config.URL) {
+		return clickhouse.Open(config)
 	}
 	return postgres.Open(config)
 }

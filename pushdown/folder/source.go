@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"hash/fnv"
 	"os"
 	"path/filepath"
 	"slices"
@@ -88,17 +87,10 @@ func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern)
 			return nil, err
 		}
 		schema.Tables = append(schema.Tables, &tree.Table{
-			Schema: place.Schema, Name: place.Name, OID: tableOID(place), Kind: tree.PlainTable, Columns: columns,
+			Schema: place.Schema, Name: place.Name, OID: pushdown.OIDOf(place.Schema, place.Name), Kind: tree.PlainTable, Columns: columns,
 		})
 	}
 	return schema, nil
-}
-
-// tableOID depends on the name alone, and lies above PostgreSQL's own and within an integer.
-func tableOID(p place) uint32 {
-	hash := fnv.New32a()
-	hash.Write([]byte(p.Schema + "\x00" + p.Name))
-	return hash.Sum32()>>2 | 1<<30
 }
 
 func (s *source) Run(ctx context.Context, statement *pushdown.Statement) (value.Rows, error) {
