@@ -29,7 +29,9 @@ type Options struct {
 	Interval time.Duration // between looks at a source; 2 s
 	// Mail is the server that takes notices: smtp://[USER:PASSWORD@]HOST:PORT[?from=ADDRESS].
 	Mail string
-	Log  zerolog.Logger
+	// NoJobs leaves the jobs of a shared catalog to other nodes.
+	NoJobs bool
+	Log    zerolog.Logger
 }
 
 // Builder keeps a catalog's cubes current. Its methods may be called concurrently.
@@ -38,6 +40,7 @@ type Builder struct {
 	store   storage.Store
 	sources *pushdown.Sources
 	options Options
+	follows *catalog.Node // nil if this builder runs the jobs; see nodes.go
 
 	// life ends with Run, which then waits for all that is in tasks.
 	life  context.Context
@@ -58,6 +61,12 @@ type Builder struct {
 
 // New makes a builder, which does what it is asked at once, and watches the sources while Run runs.
 func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, options Options) *Builder {
+	b := newBuilder(c, store, sources, options)
+	b.follows = c.Node()
+	return b
+}
+
+func newBuilder(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, options Options) *Builder {
 	options.Memory = cmp.Or(options.Memory, 2<<30)
 	options.Workers = cmp.Or(options.Workers, runtime.GOMAXPROCS(0))
 	options.Jobs = cmp.Or(options.Jobs, max(1, runtime.GOMAXPROCS(0)/4))
@@ -76,6 +85,10 @@ func New(c *catalog.Catalog, store storage.Store, sources *pushdown.Sources, opt
 
 // Run takes up unfinished jobs and keeps cubes current until ctx ends. It returns once all work has stopped.
 func (b *Builder) Run(ctx context.Context) error {
+	if b.follows != nil {
+		b.follow(ctx)
+		return nil
+	}
 	b.resumeInterrupted()
 	b.tasks.Go(func() { b.checkFiles(b.life) })
 	ticks := time.NewTicker(min(time.Second, b.options.Interval))

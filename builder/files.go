@@ -55,6 +55,9 @@ const sweepRest = 20
 
 // sweep removes the files that no version needs, and reports whether a pinned one may be keeping more.
 func (b *Builder) sweep(ctx context.Context) (again bool) {
+	if b.follows != nil || !b.catalog.KnowsAllPins() {
+		return true
+	}
 	b.sweeping.Lock()
 	defer b.sweeping.Unlock()
 	live, settled := b.catalog.Live()

@@ -22,6 +22,9 @@ type Request struct {
 
 // Submit starts a job.
 func (b *Builder) Submit(r Request) (catalog.Job, error) {
+	if b.follows != nil {
+		return b.relay(order{Submit: &r})
+	}
 	_, cube, err := findCube(b.catalog.Current(), r.Project, r.Cube)
 	// A broken cube's table may be back since the last look.
 	if err != nil && !dropped(err) && b.watcherOf(r.Project).describe(b.life) == nil {
@@ -90,6 +93,9 @@ func (b *Builder) Wait(ctx context.Context, id int64) error {
 		var changed chan struct{}
 		record, err := b.withJob(id, func(j *job) error { changed = j.changed; return nil })
 		switch {
+		case record.State == catalog.JobFinished && b.follows != nil:
+			b.follows.Settle(ctx)
+			return nil
 		case err != nil, record.State == catalog.JobFinished:
 			return err
 		case record.State == catalog.JobFailed:
@@ -142,6 +148,9 @@ func (b *Builder) Discard(id int64) (catalog.Job, error) {
 
 // Forget removes the record of a job that has finished or was discarded.
 func (b *Builder) Forget(id int64) (catalog.Job, error) {
+	if b.follows != nil {
+		return b.relay(order{Job: id})
+	}
 	return b.withJob(id, func(j *job) error {
 		if state := j.record.State; state != catalog.JobFinished && state != catalog.JobDiscarded {
 			return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "job %d is %s", id, state).WithHint("Discard it first.")
@@ -158,6 +167,9 @@ func (b *Builder) Forget(id int64) (catalog.Job, error) {
 }
 
 func (b *Builder) steer(id int64, to catalog.JobState, from ...catalog.JobState) (catalog.Job, error) {
+	if b.follows != nil {
+		return b.relay(order{Job: id, To: to, From: from})
+	}
 	return b.withJob(id, func(j *job) error {
 		switch {
 		case !slices.Contains(from, j.record.State):

@@ -56,6 +56,15 @@ func openBolt(dir string) (backend, error) {
 	return boltBackend{db}, nil
 }
 
+// Lock makes dir count as in use until unlock is called, for a process whose catalog is elsewhere.
+func Lock(dir string) (unlock func() error, err error) {
+	held, err := openBolt(dir)
+	if err != nil {
+		return nil, err
+	}
+	return held.close, nil
+}
+
 // InUse reports whether a process has the catalog in dir open.
 func InUse(dir string) bool {
 	db, err := bbolt.Open(filepath.Join(dir, fileName), 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Nanosecond})

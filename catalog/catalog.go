@@ -12,6 +12,7 @@ import (
 type Catalog struct {
 	backend backend
 	bind    Binder
+	node    *Node // nil unless the catalog is shared
 	current atomic.Pointer[Version]
 
 	mu sync.Mutex // serialises updates, and guards what follows
@@ -28,8 +29,9 @@ type Version struct {
 	Users    map[string]*User
 	Jobs     map[string]*Job // by Job.Key
 
-	pins atomic.Int64
-	next chan struct{}
+	pins  atomic.Int64
+	next  chan struct{}
+	until uint64 // the number of the version that superseded it here; it needs the catalog's lock
 }
 
 // ErrLocked is Open's error when another process has the catalog open.
@@ -49,7 +51,12 @@ func Open(dir string, bind Binder) (*Catalog, error) {
 }
 
 // Close ends the use of the catalog. Versions stay readable.
-func (c *Catalog) Close() error { return c.backend.close() }
+func (c *Catalog) Close() error {
+	if c.node != nil {
+		c.node.leave()
+	}
+	return c.backend.close()
+}
 
 // Current is the latest version, for a caller that reads no segment's files.
 func (c *Catalog) Current() *Version { return c.current.Load() }
@@ -95,20 +102,32 @@ func (c *Catalog) Live() (cubes []*Cube, settled bool) {
 }
 
 func (c *Catalog) forgetUnpinned() {
-	c.superseded = slices.DeleteFunc(c.superseded, func(v *Version) bool { return v.pins.Load() == 0 })
+	c.superseded = slices.DeleteFunc(c.superseded, func(v *Version) bool { return v.pins.Load() == 0 && !c.node.mayBeRead(v) })
 }
 
 // Update makes the next version by calling change, which must not call Update or Live. It is durable when Update
-// returns nil. After an error or a panic, nothing has changed.
+// returns nil. After an error or a panic, nothing has changed. If another node commits first, change is called again.
 func (c *Catalog) Update(change func(*Edit) error) error { return c.update(change, false) }
 
 // Insist is Update for a change that must take effect even if it cannot be stored, as on a full disk. It is then stored
-// with the next update, and lost if the process ends first; so it must not add or remove a segment.
+// with the next update, and lost if the process ends first; so it must not add or remove a segment. On a shared
+// catalog it is no more than Update.
 func (c *Catalog) Insist(change func(*Edit) error) error { return c.update(change, true) }
 
 func (c *Catalog) update(change func(*Edit) error, insist bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	for {
+		if err := c.refresh(); err != nil {
+			return err
+		}
+		if err := c.tryUpdate(change, insist && c.node == nil); !errors.Is(err, errOvertaken) {
+			return err
+		}
+	}
+}
+
+func (c *Catalog) tryUpdate(change func(*Edit) error, insist bool) error {
 	old := c.current.Load()
 	edit := &Edit{Version: old.successor(), bind: c.bind}
 	if err := change(edit); err != nil {
@@ -134,11 +153,15 @@ func (c *Catalog) update(change func(*Edit) error, insist bool) error {
 	default:
 		return err
 	}
-	c.current.Store(edit.Version)
-	close(old.next)
-	c.superseded = append(c.superseded, old)
-	c.forgetUnpinned()
+	c.advance(old, edit.Version)
 	return nil
+}
+
+func (c *Catalog) advance(old, next *Version) {
+	c.current.Store(next)
+	close(old.next)
+	old.until, c.superseded = next.Number, append(c.superseded, old)
+	c.forgetUnpinned()
 }
 
 func (v *Version) successor() *Version {

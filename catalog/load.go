@@ -42,6 +42,12 @@ func (c *Catalog) loadProject(all records, name string, definition Definition) (
 	if project.Name != name {
 		return nil, fmt.Errorf("its definition now names the project %s", project.Name)
 	}
+	return c.withStates(all, project)
+}
+
+// withStates gives a project whose cubes have the states in the records.
+func (c *Catalog) withStates(all records, project *Project) (*Project, error) {
+	name := project.Name
 	cubes, err := loadMap[cubeRecord](all, "cube/"+name+"/")
 	if err != nil {
 		return nil, err

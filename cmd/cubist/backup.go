@@ -23,6 +23,9 @@ func orStopped(c *client, _ *cobra.Command) { c.worksStopped = true }
 
 // onStopped opens the data directory for a moment, as a server would.
 func (c *client) onStopped(work func(admin.Caller) error) error {
+	if _, err := os.Stat(c.data.path(sharedFile)); err == nil {
+		return fmt.Errorf("%s belongs to a node of a shared catalog: start the node, or name another with --server", c.data)
+	}
 	var flags serverFlags
 	flags.add(pflag.NewFlagSet("", pflag.ContinueOnError), string(c.data), "warn")
 	s, err := openParts(&flags, c.notes)

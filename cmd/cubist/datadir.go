@@ -79,6 +79,12 @@ func (s *server) setUpAdmin(needed bool) (string, error) {
 	if password := os.Getenv(passwordVariable); password != "" {
 		return password, errors.Join(s.SetAdministrator(adminUser, password), os.RemoveAll(s.data.path(passwordFile)))
 	}
+	if s.Catalog.Node() != nil { // a password in one node's directory would be no other's
+		if s.Catalog.Current().Users[adminUser] == nil {
+			return "", errors.New("the first start on a shared catalog needs " + passwordVariable)
+		}
+		return "", nil
+	}
 	password, err := s.data.password()
 	if err != nil {
 		return "", err

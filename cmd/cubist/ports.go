@@ -36,6 +36,9 @@ func resolvePorts(flags *serverFlags) (*ports, error) {
 		p.certificate = &certificate
 	}
 	exposable := p.certificate != nil || flags.access.plaintext
+	if flags.stores.role == jobRole {
+		return p, p.http.resolve(flags.http, exposable)
+	}
 	return p, errors.Join(p.sql.resolve(flags.listen, exposable), p.http.resolve(flags.http, exposable))
 }
 
@@ -52,6 +55,9 @@ func (p *port) resolve(address string, exposable bool) (err error) {
 func (p *ports) open() error { return errors.Join(p.sql.open(), p.http.open()) }
 
 func (p *port) open() error {
+	if p.address == nil {
+		return nil
+	}
 	listener, err := net.ListenTCP("tcp", p.address)
 	if errors.Is(err, syscall.EADDRINUSE) {
 		return fmt.Errorf("the address %s is already in use: stop what listens there, or choose another with %s", p.address, p.flag)

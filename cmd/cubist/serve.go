@@ -13,7 +13,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/cubist-db/cubist/builder"
-	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/server/session"
 )
@@ -23,7 +22,7 @@ const defaultDataDir = "cubist-data"
 // serverFlags are what `serve` and `demo` share.
 type serverFlags struct {
 	data             dataDir
-	storage          string
+	stores           storeFlags
 	listen, http     string
 	tlsCert, tlsKey  string
 	logLevel         string
@@ -71,7 +70,7 @@ func (f *serverFlags) checkLimits() error {
 
 func (f *serverFlags) buildOptions(log zerolog.Logger) (options builder.Options, err error) {
 	options = f.build
-	options.Log = log
+	options.Log, options.NoJobs = log, f.stores.role == queryRole
 	if options.Workers < 0 || options.Jobs < 0 || options.Interval <= 0 {
 		return options, errors.New("--build-workers, --build-jobs and --watch-interval must be positive")
 	}
@@ -118,6 +117,6 @@ func serveCommand() *cobra.Command {
 		},
 	}
 	flags.add(cmd.Flags(), defaultDataDir, "info")
-	cmd.Flags().StringVar(&flags.storage, "storage", "", "keep the cubes in ClickHouse, at this `URL`: "+chclient.Form+"[?cluster=NAME]")
+	flags.stores.add(cmd.Flags())
 	return cmd
 }

@@ -40,7 +40,7 @@ type server struct {
 // openServer claims the data directory and the ports. Nothing is served or built until run.
 func openServer(flags *serverFlags, logTo io.Writer) (*server, error) {
 	ports, err := resolvePorts(flags)
-	if err := errors.Join(err, flags.checkLimits()); err != nil {
+	if err := errors.Join(err, flags.checkLimits(), flags.stores.check()); err != nil {
 		return nil, err
 	}
 	s, err := openParts(flags, logTo)
@@ -77,7 +77,7 @@ func (s *server) open(flags *serverFlags) error {
 	if err != nil {
 		return err
 	}
-	if s.Catalog, err = catalog.Open(string(s.data), bind.Project); errors.Is(err, catalog.ErrLocked) {
+	if err = s.openCatalog(&flags.stores); errors.Is(err, catalog.ErrLocked) {
 		return fmt.Errorf("another server is running on the data directory %s: stop it, or choose another with --data", s.data)
 	} else if err != nil {
 		return err
@@ -90,7 +90,7 @@ func (s *server) open(flags *serverFlags) error {
 	if err := errors.Join(os.RemoveAll(s.data.temp()), os.Mkdir(s.data.temp(), 0o700)); err != nil {
 		return err
 	}
-	store, err := s.openStore(flags.storage)
+	store, err := s.openStore(flags.stores.storage)
 	if err != nil {
 		return err
 	}
@@ -155,9 +155,11 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 	parts, running := errgroup.WithContext(context.WithoutCancel(ctx))
 	parts.Go(func() error { return s.drainAfter(ctx, running, sessions) })
 	parts.Go(func() error { return s.Builder.Run(running) })
-	parts.Go(func() error {
-		return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, s.ports.sql.listener)
-	})
+	if listener := s.ports.sql.listener; listener != nil {
+		parts.Go(func() error {
+			return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, listener)
+		})
+	}
 	parts.Go(func() error {
 		return s.serveHTTP(running, &rest.API{Service: s.Service, Sessions: sessions, Monitor: watch})
 	})
@@ -196,5 +198,9 @@ func (s *server) logStart() {
 			}
 		}
 	}
-	s.Log.Info().Stringer("sql", s.ports.sql.listener.Addr()).Str("http", s.ports.httpURL()).Array("projects", projects).Msg("ready")
+	event := s.Log.Info()
+	if listener := s.ports.sql.listener; listener != nil {
+		event.Stringer("sql", listener.Addr())
+	}
+	event.Str("http", s.ports.httpURL()).Array("projects", projects).Msg("ready")
 }

@@ -2,6 +2,7 @@ package harness
 
 import (
 	"fmt"
+	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -114,7 +115,7 @@ func (s *Server) Restart() {
 		close(exited)
 	}()
 	deadline := time.After(patience)
-	for answer := Ask(s.URL, "SELECT 1"); answer.State != ""; answer = Ask(s.URL, "SELECT 1") {
+	for answer := s.ping(); answer.State != ""; answer = s.ping() {
 		select {
 		case <-exited:
 			s.t.Fatalf("cubist ended as it started: %v", process.ProcessState)
@@ -123,6 +124,18 @@ func (s *Server) Restart() {
 		case <-time.After(10 * time.Millisecond):
 		}
 	}
+}
+
+func (s *Server) ping() Answer {
+	if !slices.Contains(s.config.Flags, "--role=job") {
+		return Ask(s.URL, "SELECT 1")
+	}
+	response, err := http.Get(s.HTTP + "/healthz")
+	if err != nil {
+		return failure(err)
+	}
+	_ = response.Body.Close()
+	return Answer{}
 }
 
 // PID identifies the running process.

@@ -48,6 +48,7 @@ type Column struct {
 // NewColumn makes an empty column of a ClickHouse type.
 func NewColumn(name, spec string) (c *Column, err error) {
 	c = &Column{Name: name, spec: spec}
+	spec = Plain(spec)
 	if inner, ok := Unwrap(spec, "Array"); ok {
 		c.items, err = NewColumn(name, inner)
 		return c, err
@@ -82,6 +83,14 @@ func Unwrap(spec, wrapper string) (inner string, wrapped bool) {
 		return rest[1 : len(rest)-1], true
 	}
 	return spec, false
+}
+
+// Plain gives a type without the mark of a SimpleAggregateFunction, which holds ordinary values.
+func Plain(spec string) string {
+	if inner, ok := Unwrap(spec, "SimpleAggregateFunction"); ok {
+		_, spec, _ = strings.Cut(inner, ", ")
+	}
+	return spec
 }
 
 // IsNull reports whether a row is NULL.

@@ -82,7 +82,7 @@ var (
 	// secondsIn are the units that are cut off by arithmetic, as ClickHouse's own functions go wrong before 1970.
 	secondsIn = map[string]int64{"hour": 3600, "minute": 60, "second": 1}
 	fields    = map[string]string{
-		"year": "toYear(%s)", "quarter": "toQuarter(%s)", "month": "toMonth(%s)", "day": "toDayOfMonth(%s)", "doy": "toDayOfYear(%s)",
+		"year": "toYear(%s)", "quarter": "toQuarter(%s)", "month": "toMonth(%s)", "day": "toDayOfMonth(%s)",
 		"isodow": "toDayOfWeek(%s)", "dow": "(toDayOfWeek(%s) %% 7)",
 	}
 )

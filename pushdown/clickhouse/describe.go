@@ -124,10 +124,7 @@ var plainTypes = map[string]value.Type{
 
 // typeOf gives text for any type that PostgreSQL has no equal of.
 func typeOf(spec string) (t value.Type, nullable bool) {
-	if inner, ok := chclient.Unwrap(spec, "SimpleAggregateFunction"); ok {
-		_, spec, _ = strings.Cut(inner, ", ")
-	}
-	spec, _ = chclient.Unwrap(spec, "LowCardinality")
+	spec, _ = chclient.Unwrap(chclient.Plain(spec), "LowCardinality")
 	spec, nullable = chclient.Unwrap(spec, "Nullable")
 	var digits, scale int
 	if _, err := fmt.Sscanf(spec, "Decimal(%d, %d)", &digits, &scale); err == nil {

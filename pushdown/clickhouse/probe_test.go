@@ -7,6 +7,7 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/johannesboyne/gofakes3"
 	"github.com/johannesboyne/gofakes3/backend/s3mem"
@@ -67,7 +68,9 @@ func TestChangesShowInParts(t *testing.T) {
 }
 
 func TestChangesShowInABucketsListing(t *testing.T) {
-	bucket, reads := s3mem.New(), atomic.Int64{}
+	// ClickHouse trusts what it remembers of an object only if that is older than the memory.
+	past := time.Now().Add(-time.Hour)
+	bucket, reads := s3mem.New(s3mem.WithTimeSource(gofakes3.FixedTimeSource(past))), atomic.Int64{}
 	must(t, bucket.CreateBucket("lake"))
 	handler := gofakes3.New(bucket).Server()
 	s3 := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -78,7 +81,7 @@ func TestChangesShowInABucketsListing(t *testing.T) {
 	}))
 	defer s3.Close()
 	put := func(name, rows string) {
-		_, err := bucket.PutObject("lake", "sales/"+name, map[string]string{}, strings.NewReader(rows), int64(len(rows)), nil)
+		_, err := bucket.PutObject("lake", "sales/"+name, map[string]string{"Last-Modified": past.UTC().Format(http.TimeFormat)}, strings.NewReader(rows), int64(len(rows)), nil)
 		must(t, err)
 	}
 	put("a.csv", "1\n2\n")

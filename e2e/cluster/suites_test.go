@@ -1,0 +1,114 @@
+// Package cluster tests Cubist on ClickHouse, and on several nodes.
+package cluster
+
+import (
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/chtest"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+func TestMain(m *testing.M) { pgtest.Main(m) }
+
+func eventually(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("still not so: " + what)
+		}
+	}
+}
+
+func check(t *testing.T, suite *harness.Suite, cubist, postgres string, tolerance harness.Tolerance, settings ...string) {
+	for _, c := range suite.Cases {
+		want := c.Expect(t, harness.Simple, postgres)
+		c.MustHit, c.Settings = c.MustHit && settings == nil, append(settings, c.Settings...)
+		got, miss := c.Ask(harness.Simple, cubist)
+		if difference := tolerance.Difference(got, want, c.Ordered); difference != "" {
+			t.Errorf("%s is wrong: %.400s", c.Name, difference)
+		} else if miss != "" && !strings.Contains(miss, "ClickHouse storage cannot hold") {
+			t.Errorf("%s is right, but not from a cube: %.400s", c.Name, miss)
+		}
+	}
+}
+
+func TestStorage(t *testing.T) {
+	shards := chtest.Start(t, 2)
+	for name, storage := range map[string]string{"traps": shards[0].URL("one"), "clients": shards[0].ClusterURL("two")} {
+		t.Run(name, func(t *testing.T) {
+			suite := harness.OpenSuite(t, name)
+			source := suite.Load(t)
+			server := harness.Serve(t, harness.Config{Project: suite.Project, Source: source, Flags: []string{"--storage", storage}})
+			server.Build()
+			check(t, suite, server.URL, source, harness.SameSource)
+			server.Stop()
+		})
+	}
+}
+
+func TestSource(t *testing.T) {
+	suite, shards := harness.OpenSuite(t, "clients"), chtest.Start(t, 2)
+	postgres := suite.Load(t)
+	shards[0].CopyFrom(postgres, "shop")
+	serve := func(t *testing.T, flags ...string) *harness.Server {
+		server := harness.Serve(t, harness.Config{Project: suite.Project, Source: shards[0].URL("shop"), Flags: flags})
+		server.Build()
+		check(t, suite, server.URL, postgres, harness.OtherEngine)
+		return server
+	}
+	t.Run("embedded store", func(t *testing.T) {
+		check(t, suite, serve(t).URL, postgres, harness.OtherEngine, "cubist.cubes=off")
+	})
+	t.Run("same ClickHouse", func(t *testing.T) {
+		server := serve(t, "--storage", shards[0].ClusterURL("cubes"))
+		if pulled := server.Query("SELECT count(DISTINCT cube) FROM cubist.jobs WHERE log::text LIKE '%from the source by itself%'"); pulled[0][0] != "2" {
+			t.Errorf("%s of 2 cubes were built within ClickHouse", pulled[0][0])
+		}
+		const total = "SELECT p.name, sum(qty) FROM sales JOIN product p ON product_id = p.id GROUP BY 1"
+		for _, change := range [][2]string{
+			{"DELETE FROM sales WHERE qty = 3", "DELETE FROM shop.sales WHERE qty = 3"},
+			{"UPDATE product SET name = 'Axe' WHERE id = 1", "ALTER TABLE shop.product UPDATE name = 'Axe' WHERE id = 1"},
+		} {
+			pgtest.Exec(t, postgres, change[0])
+			shards[0].Exec(change[1])
+			eventually(t, "a cube shows "+change[1], func() bool {
+				return harness.Difference(harness.Ask(server.URL, total, "cubist.pushdown=off"), harness.Ask(postgres, total), false) == ""
+			})
+		}
+	})
+}
+
+// TestEachMeasureIsBuiltWithinClickHouse compares what ClickHouse makes of the source's rows with what Cubist does.
+func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
+	const measures = `count(label), sum(n), sum(price * n), avg(f), min(f), max(f), max(price * 2), min(label), max(at), bool_or(n > 2), count(DISTINCT n),
+		count(DISTINCT label), count(DISTINCT price), var_samp(price), var_samp(n), approx_count_distinct(id, 8), approx_count_distinct(label),
+		percentile_disc(0.3) WITHIN GROUP (ORDER BY price), percentile_approx(n, 0.5), sum(price) FILTER (WHERE n < 0)`
+	project := "project: p\nsource: ${SOURCE_URL}\nmodels:\n- {name: m, from: t, partition: at, cubes: [{name: c, dimensions: [at::date, label, f, price],\n" +
+		`  groups: [], cuboids: [[at::date, label], [f, price]], measures: ["top_n(sum(price), id, 5)", "` +
+		strings.NewReplacer("), ", `)", "`, "),\n\t\t", `)", "`).Replace(measures) + `"]}]}`
+	house := chtest.Start(t, 1)[0]
+	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree ORDER BY at AS SELECT toInt64(number) AS id, toDateTime('2024-01-01') + number * 3000 AS at,
+		nullIf(toInt32(number % 9) - 3, 5) AS n, nullIf(toString(number % 4), '3') AS label, toDecimal64(number * 37 % 1001, 2) / 8 - 9 AS price,
+		if(number % 7 = 0, NULL, (toInt32(number % 5) - 2) / 4) AS f FROM numbers(2000)`)
+	config := harness.Config{Project: project, Source: house.URL("d")}
+	embedded := harness.Serve(t, config)
+	config.Flags = []string{"--storage", house.URL("cubes")}
+	pulling := harness.Serve(t, config)
+	embedded.Build()
+	pulling.Build()
+	if pulled := pulling.Query("SELECT 1 FROM cubist.jobs WHERE log::text LIKE '%from the source by itself%'"); len(pulled) == 0 {
+		t.Error("the rows went through Cubist")
+	}
+	for _, sql := range []string{
+		"SELECT label, " + measures + " FROM t GROUP BY 1", "SELECT f, price > 9, " + measures + " FROM t WHERE f < 0.3 GROUP BY 1, 2",
+		"SELECT sum(price) FROM t GROUP BY id ORDER BY 1 DESC LIMIT 3",
+	} {
+		want := harness.Ask(embedded.URL, sql, "cubist.pushdown=off")
+		if difference := harness.Difference(harness.Ask(pulling.URL, sql, "cubist.pushdown=off"), want, false); difference != "" || want.State != "" {
+			t.Errorf("%.40s: %s%s", sql, difference, want.Message)
+		}
+	}
+}
