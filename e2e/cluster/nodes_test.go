@@ -178,12 +178,15 @@ func TestSeveralNodes(t *testing.T) {
 }
 
 func TestImpossibleCombinationsAreRefused(t *testing.T) {
+	port, err := pgtest.FreePort()
+	harness.Must(t, err)
+	unused := fmt.Sprint("127.0.0.1:", port)
 	for want, flags := range map[string][]string{
-		"embedded store can serve only one": {"--catalog", "postgres://127.0.0.1:1/c"},
+		"embedded store can serve only one": {"--catalog", "postgres://" + unused + "/c"},
 		"needs other nodes":                 {"--role", "query"},
 		"must be query, job or all":         {"--role", "builder"},
-		"HTTP port":                         {"--storage", "clickhouse://127.0.0.1:8123/c"},
-		`no option "shards"`:                {"--storage", "clickhouse://u:secret@127.0.0.1:1/c?shards=2"},
+		`no option "shards"`:                {"--storage", "clickhouse://u:secret@" + unused + "/c?shards=2"},
+		"cannot reach ClickHouse":           {"--storage", "clickhouse://u:secret@" + unused + "/c"},
 	} {
 		output, err := exec.Command(harness.Binary(t), append([]string{"serve", "--data", t.TempDir()}, flags...)...).CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) || strings.Contains(string(output), "secret") {

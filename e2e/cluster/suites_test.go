@@ -64,7 +64,7 @@ func TestSource(t *testing.T) {
 	})
 	t.Run("same ClickHouse", func(t *testing.T) {
 		server := serve(t, "--storage", shards[0].ClusterURL("cubes"))
-		if pulled := server.Query("SELECT count(DISTINCT cube) FROM cubist.jobs WHERE log::text LIKE '%from the source by itself%'"); pulled[0][0] != "2" {
+		if pulled := server.Query("SELECT count(DISTINCT cube) FROM cubist.jobs JOIN cubist.job_log ON job = id WHERE text LIKE '%from the source by itself%'"); pulled[0][0] != "2" {
 			t.Errorf("%s of 2 cubes were built within ClickHouse", pulled[0][0])
 		}
 		const total = "SELECT p.name, sum(qty) FROM sales JOIN product p ON product_id = p.id GROUP BY 1"
@@ -99,7 +99,7 @@ func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
 	pulling := harness.Serve(t, config)
 	embedded.Build()
 	pulling.Build()
-	if pulled := pulling.Query("SELECT 1 FROM cubist.jobs WHERE log::text LIKE '%from the source by itself%'"); len(pulled) == 0 {
+	if pulled := pulling.Query("SELECT 1 FROM cubist.job_log WHERE text LIKE '%from the source by itself%'"); len(pulled) == 0 {
 		t.Error("the rows went through Cubist")
 	}
 	for _, sql := range []string{
