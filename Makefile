@@ -3,7 +3,7 @@ GOLANGCI_LINT := v2.14.0
 SCALE ?= 10
 PARTS ?= .
 
-.PHONY: build test test-superset lint bench
+.PHONY: check-compose build test test-superset lint bench
 
 build:
 	go build -o bin/cubist ./cmd/cubist
@@ -16,6 +16,11 @@ test: build
 test-superset: build
 	@scripts/require postgresql clients
 	go test -tags superset -timeout 30m -run Superset ./e2e/clients
+
+# It needs docker-compose, but no Docker engine.
+check-compose:
+	@mkdir -p bin && scripts/compose-env bin/compose.env
+	docker-compose --env-file bin/compose.env --profile superset config --quiet
 
 lint:
 	@scripts/require mypy

@@ -105,6 +105,9 @@ func (e *execution) explainInput(input *realization.Realization, source string) 
 	if e.run.Reads != nil {
 		read := e.run.Reads[input.Input.Slot]
 		lines = append(lines, fmt.Sprintf("  Rows Read: %d, into %d groups", read.Cells, read.Groups))
+		if read.SQL != "" {
+			lines = append(lines, fmt.Sprintf("  Store SQL: %.4000s", read.SQL))
+		}
 	}
 	if len(input.Gaps) > 0 {
 		lines = append(lines, "  Pushdown to "+source+" for "+realization.FormatRanges(cube.Model, input.Gaps))

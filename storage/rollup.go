@@ -83,4 +83,5 @@ type Result struct {
 	Rows      value.Table // in no promised order
 	Loan      *value.Loan // of the Rows, or nil
 	CellsRead int64
+	SQL       string // what another server was sent, if any
 }

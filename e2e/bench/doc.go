@@ -1,3 +1,3 @@
-// Package bench owns the benchmarks that set Cubist beside DuckDB and PostgreSQL. Each checks the answers that it times,
-// and prints Markdown tables. Run them with make bench.
+// Package bench owns the benchmarks that set Cubist beside DuckDB, PostgreSQL and ClickHouse. Each checks the answers that
+// it times, and prints Markdown tables. Run them with make bench.
 package bench

@@ -178,9 +178,7 @@ func TestSeveralNodes(t *testing.T) {
 }
 
 func TestImpossibleCombinationsAreRefused(t *testing.T) {
-	port, err := pgtest.FreePort()
-	harness.Must(t, err)
-	unused := fmt.Sprint("127.0.0.1:", port)
+	unused := unusedAddress(t)
 	for want, flags := range map[string][]string{
 		"embedded store can serve only one": {"--catalog", "postgres://" + unused + "/c"},
 		"needs other nodes":                 {"--role", "query"},

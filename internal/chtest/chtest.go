@@ -32,10 +32,11 @@ type Server struct {
 }
 
 const config = `<clickhouse>
-<path>%s/</path><listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><timezone>%s</timezone>
+<path>%s/data/</path><user_files_path>%[1]s/</user_files_path>
+<listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><timezone>%s</timezone>
 <mark_cache_size>134217728</mark_cache_size><background_schedule_pool_size>4</background_schedule_pool_size>
 <remote_servers><` + ClusterName + `>%s</` + ClusterName + `></remote_servers>
-<profiles><default><max_threads>2</max_threads></default></profiles>
+<profiles><default></default></profiles>
 <users><default><password></password><profile>default</profile><networks><ip>127.0.0.1</ip></networks></default></users>
 </clickhouse>`
 
@@ -85,7 +86,7 @@ func (s *Server) ClusterURL(database string) string {
 func (s *Server) Launch() {
 	s.t.Helper()
 	file := filepath.Join(s.home, "config.xml")
-	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, filepath.Join(s.home, "data"), s.port, s.Zone, s.shards), 0o600))
+	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, s.home, s.port, s.Zone, s.shards), 0o600))
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	must(s.t, err)
 	s.process = exec.Command(filepath.Join(filepath.Dir(string(module)), "scripts", "chdb-server"), file)
@@ -122,6 +123,13 @@ func (s *Server) Kill() {
 func (s *Server) Wipe() {
 	s.Kill()
 	must(s.t, os.RemoveAll(filepath.Join(s.home, "data")))
+}
+
+// Offer gives a path by which the server may read a file.
+func (s *Server) Offer(file string) string {
+	link := filepath.Join(s.home, filepath.Base(file))
+	must(s.t, os.Symlink(file, link))
+	return link
 }
 
 // Exec runs statements.

@@ -38,7 +38,10 @@ type Run struct {
 }
 
 // Read is the work of one roll-up.
-type Read struct{ Cells, Groups int64 }
+type Read struct {
+	Cells, Groups int64
+	SQL           string
+}
 
 // Declined is the error of a plan that found, as it ran, that it should not or cannot answer.
 type Declined struct{ Reason string }

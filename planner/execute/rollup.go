@@ -40,7 +40,7 @@ func (r *rollup) run(run *Run) (value.Table, error) {
 	rows := result.Rows
 	run.loans = append(run.loans, result.Loan)
 	if run.Reads != nil {
-		run.Reads[r.Input.Slot] = Read{Cells: result.CellsRead, Groups: int64(len(rows))}
+		run.Reads[r.Input.Slot] = Read{Cells: result.CellsRead, Groups: int64(len(rows)), SQL: result.SQL}
 	}
 	if r.Top > 0 {
 		return r.expandTop(rows)

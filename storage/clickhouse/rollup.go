@@ -227,6 +227,7 @@ func (p *prepared) keyOf(row []value.Value) string {
 }
 
 func (p *prepared) run(ctx context.Context, s *statement) (result storage.Result, err error) {
+	result.SQL = s.sql
 	query := chclient.Query{SQL: s.sql, Settings: rollupSettings, RowsRead: &result.CellsRead, OnBlock: func(block chclient.Block) error {
 		if p.maxGroups > 0 && len(result.Rows)+block.Rows() > p.maxGroups {
 			return storage.ErrTooManyGroups
