@@ -198,6 +198,9 @@ func BenchmarkLag(b *testing.B) {
 	for _, c := range []struct{ name, noise string }{{"no other writes", ""}, {"another table written all the time", "INSERT INTO other VALUES (1)"}} {
 		var lags []time.Duration
 		for i, change := range slices.Repeat(changes, 3) {
+			for server.Query("SELECT state FROM cubist.cubes")[0][0] != "ready" {
+				time.Sleep(100 * time.Millisecond)
+			}
 			// Each change comes at another point between two looks.
 			for start := time.Now(); time.Since(start) < 5*time.Second+time.Duration(i)*170*time.Millisecond; time.Sleep(100 * time.Millisecond) {
 				pgtest.Exec(b, s.url, c.noise)
