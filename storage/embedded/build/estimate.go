@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/embedded/accum"
 	"github.com/cubist-db/cubist/storage/embedded/column"
@@ -30,9 +31,24 @@ type sample struct {
 
 // growth describes a measure whose cells grow as they merge, such as a set or a sketch.
 type growth struct {
-	total accum.Accumulator // of all cells
-	// The bytes of all cells, and of the one that they make together.
+	total           accum.Accumulator // of the cells so far
+	cells, measured int
+	// The bytes of all cells, and the most that their total has had: a set of numbers shrinks again once it is complete.
 	apart, merged float64
+}
+
+func (g *growth) add(groups []uint32, cells *value.Vector) error {
+	if err := g.total.Merge(groups, 1, cells); err != nil {
+		return err
+	}
+	if g.cells += len(groups); g.cells < 2*g.measured {
+		return nil
+	}
+	total, err := g.total.Encode(groups[:1])
+	if err == nil {
+		g.measured, g.merged = g.cells, max(g.merged, float64(len(total.At(0).Text())))
+	}
+	return err
 }
 
 // bytesIn guesses the size of the measure in so many cells. Merging saves nothing until cells come near to holding everything.
@@ -102,11 +118,7 @@ func (s *sample) draw(cuboid *segment.Cuboid) error {
 	}
 	s.overhead /= int64(len(cuboid.Chunks))
 	for _, state := range s.states {
-		cell, err := state.total.Encode([]uint32{0})
-		if err != nil {
-			return err
-		}
-		state.total, state.merged = nil, float64(len(cell.At(0).Text()))
+		state.total = nil
 	}
 	return nil
 }
@@ -126,7 +138,7 @@ func (s *sample) weigh(cells *segment.Cells) error {
 		s.fixed, state.apart = s.fixed-int64(len(measure.Bytes)), state.apart+float64(len(measure.Bytes))
 		for start := 0; start < cells.Rows; start += len(groups) {
 			rows := column.Span(start, min(start+len(groups), cells.Rows))
-			if err := state.total.Merge(groups[:rows.Count], 1, buffer.Read(measure, rows)); err != nil {
+			if err := state.add(groups[:rows.Count], buffer.Read(measure, rows)); err != nil {
 				return err
 			}
 		}
