@@ -99,17 +99,23 @@ func (m Mapper) sample(s *Sample) *Sample {
 	return copyIf(changed, s, out)
 }
 
-// Map rewrites q's direct parts.
+// Map rewrites q's direct parts. A key that is one of the targets stays so, as two copies of a subquery would not match.
 func (q *Query) Map(m Mapper) *Query {
 	out, changed := *q, false
 	out.With = mapEach(q.With, itself, m.cte, &changed)
 	out.From = mapOne(q.From, m.Relation, &changed)
 	out.Where = mapOne(q.Where, m.Expr, &changed)
-	out.GroupBy = mapEach(q.GroupBy, itself, m.Expr, &changed)
-	out.Having = mapOne(q.Having, m.Expr, &changed)
 	out.Targets = mapEach(q.Targets, targetExpr, m.Expr, &changed)
-	out.DistinctOn = mapEach(q.DistinctOn, itself, m.Expr, &changed)
-	out.OrderBy = mapEach(q.OrderBy, sortExpr, m.Expr, &changed)
+	key := func(e *Expr) *Expr {
+		if i := slices.IndexFunc(q.Targets, func(t Target) bool { return t.Expr == e }); i >= 0 {
+			return out.Targets[i].Expr
+		}
+		return apply(m.Expr, e)
+	}
+	out.GroupBy = mapEach(q.GroupBy, itself, key, &changed)
+	out.Having = mapOne(q.Having, m.Expr, &changed)
+	out.DistinctOn = mapEach(q.DistinctOn, itself, key, &changed)
+	out.OrderBy = mapEach(q.OrderBy, sortExpr, key, &changed)
 	out.Limit = mapOne(q.Limit, m.Expr, &changed)
 	out.Offset = mapOne(q.Offset, m.Expr, &changed)
 	return copyIf(changed, q, out)

@@ -395,3 +395,12 @@ SELECT date_trunc('day', paid_at), sum(qty) FROM sale GROUP BY 1;
 -- route: any
 -- set: TimeZone=Asia/Kolkata
 SELECT sum(qty), count(*) FROM sale WHERE paid_at >= '2024-03-01' AND paid_at < '2024-04-01';
+
+-- name: grouped-by-a-subquery
+-- route: cube
+SELECT (SELECT city FROM shop WHERE shop.id = sale.shop_id), sum(qty) FROM sale GROUP BY 1;
+
+-- name: distinct-sorted-by-a-subquery
+-- route: cube
+-- ordered
+SELECT DISTINCT (SELECT count(*) FROM sale WHERE sale.shop_id = shop.id) FROM shop ORDER BY 1;
