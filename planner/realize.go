@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -42,6 +43,9 @@ func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
 
 // realize gives the query that answers a block from a new input, or the reasons why no cube can.
 func (w *rewriter) realize(block *tree.Query, top realization.Wanted) (*tree.Query, []realization.Reason) {
+	if w.err = cmp.Or(w.err, w.run.Context.Err()); w.err != nil {
+		return nil, nil
+	}
 	request := w.template
 	request.Block, request.Wanted, request.InputID, request.Slot = block, top, w.newID(), len(w.inputs)
 	found, reasons := realization.Choose(&request)

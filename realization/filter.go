@@ -17,10 +17,8 @@ func (m *matcher) matchFilter(conjuncts []*tree.Expr) {
 			continue
 		}
 		m.own = append(m.own, conjunct)
-		if c, ok := normal.ConstraintOf(conjunct, m.Env); ok {
-			m.constrain(c)
-		}
 	}
+	m.constrain()
 	for _, required := range m.model.Where {
 		if !m.implied(required) {
 			text := m.modelText(required)
@@ -32,6 +30,7 @@ func (m *matcher) matchFilter(conjuncts []*tree.Expr) {
 			m.matchConjunct(conjunct)
 		}
 	}
+	m.mergeSets()
 	if m.nullable && len(m.residual) > 0 {
 		m.refuse(JoinMismatch, "", "a filter inside an outer join compares several dimensions")
 	}
@@ -68,15 +67,19 @@ func (m *matcher) ofModel(column *tree.Expr) bool {
 	return ok
 }
 
-// constrain keeps one constraint for each subject.
-func (m *matcher) constrain(c normal.Constraint) {
-	for i, known := range m.constraints {
-		if tree.Equal(known.Subject, c.Subject) {
-			m.constraints[i].Set = known.Set.Intersect(c.Subject.Type, c.Set)
-			return
+// constrain finds one constraint for each subject of the query's own conjuncts.
+func (m *matcher) constrain() {
+	var subjects []*tree.Expr
+	sets := map[int][]value.Set{}
+	for _, conjunct := range m.own {
+		if c, ok := normal.ConstraintOf(conjunct, m.Env); ok {
+			i := tree.Intern(&subjects, c.Subject)
+			sets[i] = append(sets[i], c.Set)
 		}
 	}
-	m.constraints = append(m.constraints, c)
+	for i, subject := range subjects {
+		m.constraints = append(m.constraints, normal.Constraint{Subject: subject, Set: value.Intersection(subject.Type, sets[i]...)})
+	}
 }
 
 // allowed gives the values that the query lets through for the subject of a condition of the model.
@@ -143,16 +146,25 @@ func (m *matcher) holdsInModel(conjunct *tree.Expr) bool {
 	})
 }
 
-// require adds a conjunct to the store's filter, in which each attribute has at most one set.
-func (m *matcher) require(filter *storage.Filter) {
-	for _, known := range m.filters {
-		if known.Set != nil && filter.Set != nil && known.Attribute == filter.Attribute {
-			both := known.Set.Intersect(m.cube.Attributes[filter.Attribute].Expr.Type, *filter.Set)
-			known.Set = &both
-			return
+// require adds a conjunct to the store's filter.
+func (m *matcher) require(filter *storage.Filter) { m.filters = append(m.filters, filter) }
+
+// mergeSets leaves each attribute at most one set among the conjuncts of the store's filter.
+func (m *matcher) mergeSets() {
+	sets := map[int][]value.Set{}
+	m.filters = slices.DeleteFunc(m.filters, func(f *storage.Filter) bool {
+		if f.Set == nil {
+			return false
+		}
+		sets[f.Attribute] = append(sets[f.Attribute], *f.Set)
+		return len(sets[f.Attribute]) > 1
+	})
+	for _, f := range m.filters {
+		if f.Set != nil {
+			merged := value.Intersection(m.cube.Attributes[f.Attribute].Expr.Type, sets[f.Attribute]...)
+			f.Set = &merged
 		}
 	}
-	m.filters = append(m.filters, filter)
 }
 
 func (m *matcher) requireNotNull(attribute int) {

@@ -52,6 +52,9 @@ func (m *matcher) shareOfProduct(sum catalog.Measure, operands []*tree.Expr) (fa
 	return factor, m.share(sum.Of(rest))
 }
 
+// maxNullTests bounds how deeply null tests are taken apart, as each repeats the share of the one within it several times.
+const maxNullTests = 2
+
 // shareOfNullTest sums or counts a choice by whether a counted expression is NULL, such as coalesce(x, 0).
 func (m *matcher) shareOfNullTest(wanted catalog.Measure) *tree.Expr {
 	var tested, present, absent *tree.Expr
@@ -67,9 +70,11 @@ func (m *matcher) shareOfNullTest(wanted catalog.Measure) *tree.Expr {
 	default:
 		return nil
 	}
-	if !tested.Type.HasKey() {
+	if !tested.Type.HasKey() || m.nullTests == maxNullTests {
 		return nil
 	}
+	m.nullTests++
+	defer func() { m.nullTests-- }()
 	t := wanted.Type()
 	count := m.share(catalog.Measure{Kind: catalog.Count, Args: wanted.Args}.Of(tested))
 	if count != nil {

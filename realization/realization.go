@@ -175,6 +175,7 @@ type matcher struct {
 	asked   map[*tree.Expr]catalog.Measure
 	// mayTrust lets the match rest on the builds' finding no NULL in a column, and trusted says that it does.
 	mayTrust, trusted bool
+	nullTests         int // those that shareOfNullTest is inside
 
 	keys       []key
 	aggregates []aggregate

@@ -67,18 +67,14 @@ func combine[T any](items []T, union bool, read func(T) (Constraint, bool)) (Con
 			return Constraint{}, false
 		}
 		subject, sets[i] = c.Subject, c.Set
-		if !union {
-			sets[i] = c.Set.Complement(subject.Type)
-		}
 	}
 	if subject == nil {
 		return Constraint{}, false
 	}
-	set := value.Union(subject.Type, sets...)
-	if !union {
-		set = set.Complement(subject.Type)
+	if union {
+		return Constraint{subject, value.Union(subject.Type, sets...)}, true
 	}
-	return Constraint{subject, set}, true
+	return Constraint{subject, value.Intersection(subject.Type, sets...)}, true
 }
 
 var negated = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

@@ -105,6 +105,18 @@ func (s Set) Intersect(t Type, other Set) Set {
 	return out
 }
 
+// Intersection is the members of all the sets. Intersecting many one by one would take quadratic time.
+func Intersection(t Type, sets ...Set) Set {
+	if len(sets) == 1 {
+		return sets[0]
+	}
+	complements := make([]Set, len(sets))
+	for i, s := range sets {
+		complements[i] = s.Complement(t)
+	}
+	return Union(t, complements...).Complement(t)
+}
+
 // Within reports whether every member of s is in other.
 func (s Set) Within(t Type, other Set) bool { return s.Intersect(t, other.Complement(t)).IsEmpty() }
 

@@ -404,3 +404,14 @@ SELECT (SELECT city FROM shop WHERE shop.id = sale.shop_id), sum(qty) FROM sale 
 -- route: cube
 -- ordered
 SELECT DISTINCT (SELECT count(*) FROM sale WHERE sale.shop_id = shop.id) FROM shop ORDER BY 1;
+
+-- name: deeply-nested-coalesce
+-- route: any
+SELECT sum( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce(
+coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( coalesce(
+coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( qty, 1), 2), 3), 4), 5), 6), 7), 8), 9), 10), 11), 12), 13), 14), 15),
+16), 17), 18), 19), 20), 21), 22), 23), 24), 25), 26), 27), 28), 29), 30)) FROM sale;
+
+-- name: many-conjuncts-on-one-dimension
+-- route: cube
+SELECT stars, count(*) FROM sale WHERE stars <> 2 AND stars <> 4 AND stars > 1 AND (stars < 6 OR stars IS NULL) GROUP BY 1;
