@@ -183,7 +183,7 @@ func (m *matcher) neverNull(e *tree.Expr) bool {
 // total reports whether e gives a value, and no error, whenever its arguments have one.
 func (m *matcher) total(e *tree.Expr) bool {
 	if e.Kind == tree.Cast {
-		return e.Type.Mod == 0 && normal.Widens(e.Args[0].Type, e.Type)
+		return e.Type.Mod == 0 && normal.Widens(e.Args[0].Type, e.Type) || e.Args[0].Type.IsInteger() && e.Type.IsFloat()
 	}
 	arithmetic := e.Kind == tree.Operator && (e.Name == "+" || e.Name == "-" || e.Name == "*")
 	return arithmetic && (cannotOverflow(e) || e.Type.IsExact() && m.summed(e))

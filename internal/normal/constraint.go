@@ -143,6 +143,8 @@ func Widens(from, to value.Type) bool {
 	switch {
 	case from.IsInteger():
 		return to.Is(value.Numeric) || to.IsInteger() && to.Size() >= from.Size()
+	case from.Is(value.Numeric):
+		return to.Is(value.Numeric) && to.Mod == 0
 	case from.Is(value.Varchar) || from.Is(value.Text):
 		return (to.Is(value.Text) || to.Is(value.Varchar)) && from.Collation == to.Collation
 	}

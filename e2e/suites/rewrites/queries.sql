@@ -415,3 +415,7 @@ coalesce( coalesce( coalesce( coalesce( coalesce( coalesce( qty, 1), 2), 3), 4),
 -- name: many-conjuncts-on-one-dimension
 -- route: cube
 SELECT stars, count(*) FROM sale WHERE stars <> 2 AND stars <> 4 AND stars > 1 AND (stars < 6 OR stars IS NULL) GROUP BY 1;
+
+-- name: measures-cast-as-power-bi-does
+-- route: cube
+SELECT channel, sum(CAST(price AS decimal)), avg(price::numeric), avg(qty::float8) FROM sale GROUP BY 1;
