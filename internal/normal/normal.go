@@ -33,6 +33,11 @@ func simplify(e *tree.Expr, env *eval.Env) *tree.Expr {
 		}
 	case tree.Case:
 		e = dropBranches(e)
+	case tree.Scalar:
+		if q := e.Query; q.From == nil && q.Where == nil && q.Having == nil && q.GroupingSets == nil && q.Limit == nil &&
+			q.Offset == nil && q.OrderBy == nil && q.Targets[0].Expr.Kind == tree.Const && q.Targets[0].Expr.Type == e.Type {
+			return q.Targets[0].Expr
+		}
 	case tree.Operator:
 		if e.Strict && slices.ContainsFunc(e.Args, isNull) && !slices.ContainsFunc(e.Args, isMoreThanAValue) {
 			return tree.NewConst(value.Null, e.Type)

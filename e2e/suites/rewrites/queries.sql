@@ -419,3 +419,9 @@ SELECT stars, count(*) FROM sale WHERE stars <> 2 AND stars <> 4 AND stars > 1 A
 -- name: measures-cast-as-power-bi-does
 -- route: cube
 SELECT channel, sum(CAST(price AS decimal)), avg(price::numeric), avg(qty::float8) FROM sale GROUP BY 1;
+
+-- name: bounds-in-subqueries-as-looker-writes-them
+-- route: cube
+SELECT sum(qty) FROM sale
+WHERE sold_at >= (SELECT date_trunc('day', timestamp '2024-03-10 11:00') + (-29 || ' day')::interval)
+  AND sold_at < (SELECT date_trunc('day', timestamp '2024-03-10 11:00'));
