@@ -3,6 +3,7 @@ package planner
 import (
 	"slices"
 
+	"github.com/cubist-db/cubist/internal/normal"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -23,6 +24,9 @@ func (w *rewriter) splitAggregates(q *tree.Query) *tree.Query {
 				return e.Map(tree.Mapper{Query: func(q *tree.Query) *tree.Query {
 					anyRow := *q
 					anyRow.Targets = []tree.Target{{Expr: tree.True}}
+					if limit := normal.Expr(q.Limit, w.env); limit != nil && limit.Kind == tree.Const && limit.Value.Int() > 0 {
+						anyRow.Limit, anyRow.WithTies = nil, false
+					}
 					if split := w.splitAsSet(&anyRow); split != &anyRow {
 						return split
 					}

@@ -66,7 +66,11 @@ func topOf(q *tree.Query) (all realization.Wanted) {
 		return all
 	}
 	block := q.From.Queries[0]
-	by := withoutNarrowing(q.OrderBy[0].Expr, block)
+	by := q.OrderBy[0].Expr
+	if by.Kind == tree.Choice && by.Name == "coalesce" && len(by.Args) == 2 && by.Args[1].Kind == tree.Const {
+		by = by.Args[0] // a top holds all the NULLs, wherever they sort
+	}
+	by = withoutNarrowing(by, block)
 	if by.Kind != tree.Column || by.Rel != q.From.ID || by.Index < len(block.GroupBy) ||
 		q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Windowed || e.ReturnsSet }) {
 		return all

@@ -425,3 +425,12 @@ SELECT channel, sum(CAST(price AS decimal)), avg(price::numeric), avg(qty::float
 SELECT sum(qty) FROM sale
 WHERE sold_at >= (SELECT date_trunc('day', timestamp '2024-03-10 11:00') + (-29 || ' day')::interval)
   AND sold_at < (SELECT date_trunc('day', timestamp '2024-03-10 11:00'));
+
+-- name: exists-with-a-limit
+-- route: cube
+SELECT id FROM shop WHERE NOT EXISTS (SELECT 1 FROM sale WHERE shop_id = shop.id AND sold_on = '2024-01-05' LIMIT 1);
+
+-- name: top-of-a-coalesced-sum
+-- route: cube
+-- ordered
+SELECT buyer, coalesce(sum(price), 0) FROM sale GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5;
