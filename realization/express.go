@@ -62,8 +62,13 @@ func (m *matcher) mustExpress(e *tree.Expr) *tree.Expr {
 
 // substitute gives what stands for the whole of e, or nil.
 func (m *matcher) substitute(e *tree.Expr) *tree.Expr {
-	if e.Kind == tree.Is && (e.Name == "null" || e.Name == "not null") && m.neverNull(e.Args[0]) {
-		return tree.NewConst(value.OfBool(e.Name == "not null"), value.Bool)
+	if e.Kind == tree.Is && (e.Name == "null" || e.Name == "not null") {
+		if m.neverNull(e.Args[0]) {
+			return tree.NewConst(value.OfBool(e.Name == "not null"), value.Bool)
+		}
+		if m.marksPartner(e.Args[0]) {
+			return e.WithArgs(m.factRows())
+		}
 	}
 	if found := m.attributeFor(e); found != nil {
 		return found

@@ -31,9 +31,6 @@ func (m *matcher) matchFilter(conjuncts []*tree.Expr) {
 		}
 	}
 	m.mergeSets()
-	if m.nullable && len(m.residual) > 0 {
-		m.refuse(JoinMismatch, "", "a filter inside an outer join compares several dimensions")
-	}
 }
 
 func (m *matcher) matchConjunct(conjunct *tree.Expr) {

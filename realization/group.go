@@ -80,6 +80,11 @@ func (g group) clone() group {
 	return group{slices.Clone(g.inner), slices.Clone(g.outer), slices.Clone(g.where)}
 }
 
+// vacancy is the outer join that the model's tables were taken out of.
+func (g group) vacancy() *outerJoin {
+	return &g.outer[slices.IndexFunc(g.outer, func(join outerJoin) bool { return join.relation == nil })]
+}
+
 // from is the group's FROM clause, without the conjuncts.
 func (g group) from() *tree.Relation {
 	from := g.inner[0]

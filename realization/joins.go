@@ -65,8 +65,18 @@ func (m *matcher) takeFact(star *group) bool {
 // nestedStar looks for the fact table on the nullable side of an outer join, and leaves a nil relation in its place.
 func (m *matcher) nestedStar() *group {
 	for i, join := range m.outside.outer {
-		if star := groupOf(join.relation, nil); m.takeFact(&star) {
-			m.nullable, m.outside.outer[i].relation = true, nil
+		// A condition on that side alone may as well filter it before the join.
+		inside := normal.NulledBy(join.relation.Leaves()...)
+		var filter, on []*tree.Expr
+		for _, condition := range join.on {
+			if condition.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !inside(e) }) {
+				on = append(on, condition)
+			} else {
+				filter = append(filter, condition)
+			}
+		}
+		if star := groupOf(join.relation, tree.NewAnd(filter...)); m.takeFact(&star) {
+			m.nullable, m.outside.outer[i] = true, outerJoin{on: on}
 			return &star
 		}
 	}

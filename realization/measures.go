@@ -87,11 +87,11 @@ func (m *matcher) lacksMeasure(wanted *tree.Expr) {
 
 // share is the value of a measure over the rows of one cell, in terms of attributes and stored measures, or nil.
 func (m *matcher) share(wanted catalog.Measure) *tree.Expr {
+	if len(wanted.Args) == 0 {
+		return m.rows()
+	}
 	if stored := m.stored(wanted); stored != nil {
 		return stored
-	}
-	if len(wanted.Args) == 0 {
-		return nil
 	}
 	for _, rule := range []func(catalog.Measure) *tree.Expr{
 		m.shareOfCount, m.shareOfCase, m.shareOfAttributes, m.shareOfCast, m.shareOfLinear, m.shareOfNullTest,
@@ -118,13 +118,24 @@ func (m *matcher) stored(wanted catalog.Measure) *tree.Expr {
 	}
 	reference := tree.NewColumn(measureRel, i, m.cube.Measures[i].Type())
 	m.asked[reference] = wanted
-	if m.nullable && len(wanted.Args) == 0 {
-		return tree.NewCoalesce(reference, tree.NewBigint(1))
-	}
 	return reference
 }
 
-func (m *matcher) rows() *tree.Expr { return m.stored(catalog.Measure{Kind: catalog.Count}) }
+// rows counts the rows that a cell stands for, and the one that an outer join adds in place of a cell.
+func (m *matcher) rows() *tree.Expr {
+	if m.nullable {
+		return tree.NewCoalesce(m.factRows(), tree.NewBigint(1))
+	}
+	return m.factRows()
+}
+
+// factRows is NULL in a row that an outer join adds.
+func (m *matcher) factRows() *tree.Expr { return m.stored(catalog.Measure{Kind: catalog.Count}) }
+
+// marksPartner reports whether e is a column that is NULL just where an outer join found no row of the fact table.
+func (m *matcher) marksPartner(e *tree.Expr) bool {
+	return m.nullable && e.Kind == tree.Column && e.Rel == m.fact.ID && m.fact.Table.Columns[e.Index].NotNull
+}
 
 // shareOfCount counts an expression by what alone can make it NULL.
 func (m *matcher) shareOfCount(wanted catalog.Measure) *tree.Expr {
@@ -134,6 +145,8 @@ func (m *matcher) shareOfCount(wanted catalog.Measure) *tree.Expr {
 		return nil
 	case m.neverNull(arg):
 		return m.rows()
+	case m.marksPartner(arg):
+		return m.factRows()
 	case !m.total(arg):
 		return nil
 	}

@@ -50,8 +50,12 @@ func (m *matcher) matchOutside() group {
 		outside.outer[i].on = onRollup(join.on)
 	}
 	outside.where = onRollup(outside.where)
+	filter := &outside.where
+	if m.nullable {
+		filter = &outside.vacancy().on
+	}
 	for _, e := range m.residual {
-		outside.where = append(outside.where, m.onRollup(e))
+		*filter = append(*filter, m.onRollup(e))
 	}
 	return outside
 }
@@ -186,7 +190,7 @@ func (m *matcher) assemble(found *Realization, keys []*tree.Expr, outputs []outp
 	regroup := !sameKeys || !allStored(keys) || len(keys) == 0 || found.Live != nil ||
 		len(outside.inner)+len(outside.outer)+len(outside.where) > 0 || slices.ContainsFunc(outputs, output.merges)
 	if m.nullable {
-		outside.outer[slices.IndexFunc(outside.outer, func(join outerJoin) bool { return join.relation == nil })].relation = input
+		outside.vacancy().relation = input
 	} else {
 		outside.inner = slices.Insert(outside.inner, 0, input)
 	}

@@ -434,3 +434,23 @@ SELECT id FROM shop WHERE NOT EXISTS (SELECT 1 FROM sale WHERE shop_id = shop.id
 -- route: cube
 -- ordered
 SELECT buyer, coalesce(sum(price), 0) FROM sale GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5;
+
+-- name: counted-key-of-an-outer-joined-fact
+-- route: cube
+SELECT shop.id, count(sale.id), count(*), sum(CASE WHEN sale.id IS NULL THEN 1 ELSE 0 END), count(*) FILTER (WHERE sale.id IS NOT NULL)
+FROM shop LEFT JOIN sale ON sale.shop_id = shop.id AND sold_on = '2024-01-05' GROUP BY 1;
+
+-- name: lookup-rows-without-facts
+-- route: cube
+SELECT city, count(*) FROM shop LEFT JOIN sale ON sale.shop_id = shop.id AND sold_on = '2024-01-05'
+WHERE sale.id IS NULL GROUP BY 1;
+
+-- name: model-filter-in-an-outer-join
+-- route: cube
+SELECT c, max(weight), count(*) FROM (VALUES ('web'), ('fax')) AS v (c)
+LEFT JOIN sale ON channel = c AND channel = 'web' AND stars > 3 GROUP BY 1;
+
+-- name: dimensions-compared-inside-an-outer-join
+-- route: cube
+SELECT shop.id, sum(qty), count(*)
+FROM shop LEFT JOIN (SELECT * FROM sale WHERE stars + maker > 7 AND sold_on < '2023-10-09') AS s ON s.shop_id = shop.id GROUP BY 1;
