@@ -66,6 +66,8 @@ type step func(*Run) (value.Table, error)
 type compiler struct {
 	env     *eval.Env
 	rollups []*rollup // by slot
+	// fetches lets a plan in Go ask the source for the rows of a function in FROM.
+	fetches bool
 }
 
 // Compile plans a query whose Input relations are the given realizations, by slot. It reports false if states would have
@@ -75,6 +77,14 @@ func Compile(q *tree.Query, inputs []*realization.Realization, env *eval.Env) (*
 	for _, input := range inputs {
 		c.rollups = append(c.rollups, &rollup{Realization: input, env: env})
 	}
+	if local := c.query(q); local != nil {
+		return &Plan{local: local}, true
+	}
+	if remote := c.remote(q); remote != nil {
+		return &Plan{remote: remote}, true
+	}
+	// The states cannot go to the source, but a series that they are joined to can come here.
+	c.fetches = true
 	if local := c.query(q); local != nil {
 		return &Plan{local: local}, true
 	}

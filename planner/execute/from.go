@@ -40,6 +40,8 @@ func (c *compiler) from(r *tree.Relation, where []*tree.Expr) (step, scope) {
 		rows = c.query(r.Queries[0])
 	case r.Kind == tree.Union:
 		rows = c.union(r.Queries, r)
+	case r.Kind == tree.Functions && c.fetches:
+		rows = c.fetch(r)
 	case r.Kind == tree.Values:
 		queries := make([]*tree.Query, len(r.Rows))
 		for i, row := range r.Rows {
@@ -62,6 +64,18 @@ func (c *compiler) from(r *tree.Relation, where []*tree.Expr) (step, scope) {
 		kept, err := passing(run, conditions, table)
 		return pick(table, kept), err
 	}, in
+}
+
+// fetch has the source run functions of constants. It gives nil for any others.
+func (c *compiler) fetch(r *tree.Relation) step {
+	q := tree.NewSelect(r)
+	if q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column || e.Query != nil || e.Volatility >= tree.Volatile }) {
+		return nil
+	}
+	for i := range r.Columns {
+		q.Targets = append(q.Targets, tree.Target{Expr: r.Column(i)})
+	}
+	return func(run *Run) (value.Table, error) { return run.ask(q, c.env.Settings) }
 }
 
 func (c *compiler) union(queries []*tree.Query, r *tree.Relation) step {

@@ -454,3 +454,9 @@ LEFT JOIN sale ON channel = c AND channel = 'web' AND stars > 3 GROUP BY 1;
 -- route: cube
 SELECT shop.id, sum(qty), count(*)
 FROM shop LEFT JOIN (SELECT * FROM sale WHERE stars + maker > 7 AND sold_on < '2023-10-09') AS s ON s.shop_id = shop.id GROUP BY 1;
+
+-- name: distinct-counts-along-a-series
+-- route: cube
+SELECT day::date, count(DISTINCT buyer), percentile_cont(0.5) WITHIN GROUP (ORDER BY price)
+FROM generate_series(timestamp '2023-09-28', '2023-10-20', '1 day') AS day
+LEFT JOIN sale ON sold_on BETWEEN day::date - 6 AND day::date GROUP BY 1;
