@@ -67,17 +67,20 @@ func flatten(q *tree.Query, unordered bool) *tree.Query {
 	}
 	flat := *q
 	flat.From, flat.Where = from, tree.NewAnd(where, q.Where)
-	return tree.Replacer(func(e *tree.Expr) *tree.Expr {
-		if targets, pulled := f.targets[e.Rel]; pulled && e.Kind == tree.Column {
-			return targets[e.Index].Expr
-		}
-		return nil
-	}).Query(&flat)
+	return tree.Replacer(f.target).Query(&flat)
 }
 
 type flattener struct {
 	unordered bool
 	targets   map[tree.RelID][]tree.Target // of the subqueries that were pulled up
+}
+
+// target gives what a column of a subquery that was pulled up stands for, or nil.
+func (f *flattener) target(e *tree.Expr) *tree.Expr {
+	if targets, pulled := f.targets[e.Rel]; pulled && e.Kind == tree.Column {
+		return targets[e.Index].Expr
+	}
+	return nil
 }
 
 // pullUp gives what replaces r, and the filter that its rows must then pass.
@@ -87,11 +90,14 @@ func (f *flattener) pullUp(r *tree.Relation, nullable bool) (*tree.Relation, *tr
 		join := *r
 		var left, right *tree.Expr
 		join.Left, left = f.pullUp(r.Left, nullable)
+		if r.Kind == tree.InnerJoin && !nullable && f.pullUpNames(r.Right, r.Left) {
+			return join.Left, tree.NewAnd(left, r.On)
+		}
 		join.Right, right = f.pullUp(r.Right, nullable || r.Kind == tree.LeftJoin)
 		join.On = tree.NewAnd(r.On, right)
 		return &join, left
 	case tree.Subquery:
-		if r.Lateral || !f.rowByRow(r.Queries[0]) {
+		if r.Lateral || r.Queries[0].From == nil || !f.rowByRow(r.Queries[0]) {
 			break
 		}
 		inner := flatten(r.Queries[0], f.unordered)
@@ -103,8 +109,24 @@ func (f *flattener) pullUp(r *tree.Relation, nullable bool) (*tree.Relation, *tr
 	return r, nil
 }
 
+// pullUpNames pulls up r if it only names expressions of the relations before it, as LATERAL (SELECT a + b AS c) does.
+func (f *flattener) pullUpNames(r, before *tree.Relation) bool {
+	if r.Kind != tree.Subquery || r.Queries[0].From != nil || r.Queries[0].Where != nil || !f.rowByRow(r.Queries[0]) {
+		return false
+	}
+	known, targets := normal.NulledBy(before.Leaves()...), slices.Clone(r.Queries[0].Targets)
+	for i, target := range targets {
+		targets[i].Expr = target.Expr.Replace(f.target)
+		if !movable(targets[i].Expr, nil, false) || target.Expr.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !known(e) }) {
+			return false
+		}
+	}
+	f.targets[r.ID] = targets
+	return true
+}
+
 func (f *flattener) rowByRow(q *tree.Query) bool {
-	return q.From != nil && q.With == nil && !q.Grouped && !q.Distinct && q.DistinctOn == nil && q.Limit == nil &&
+	return q.With == nil && !q.Grouped && !q.Distinct && q.DistinctOn == nil && q.Limit == nil &&
 		q.Offset == nil && !q.Where.Contains(isVolatile) &&
 		!slices.ContainsFunc(q.OrderBy, func(key tree.SortKey) bool { return !f.unordered || key.Expr.Contains(spansRows) })
 }

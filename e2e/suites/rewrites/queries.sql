@@ -460,3 +460,14 @@ FROM shop LEFT JOIN (SELECT * FROM sale WHERE stars + maker > 7 AND sold_on < '2
 SELECT day::date, count(DISTINCT buyer), percentile_cont(0.5) WITHIN GROUP (ORDER BY price)
 FROM generate_series(timestamp '2023-09-28', '2023-10-20', '1 day') AS day
 LEFT JOIN sale ON sold_on BETWEEN day::date - 6 AND day::date GROUP BY 1;
+
+-- name: names-given-by-lateral
+-- route: any
+SELECT band, sum(revenue) FROM (SELECT * FROM sale) AS s, LATERAL (SELECT stars / 2 AS half, price * qty AS revenue) AS a
+JOIN LATERAL (SELECT 1 AS one) AS c ON true CROSS JOIN LATERAL (SELECT half + 1 AS band) AS b GROUP BY 1;
+
+-- name: names-given-by-cross-join-lateral
+-- route: cube
+SELECT band, sum(revenue), min(since) FROM (SELECT * FROM sale) AS s
+CROSS JOIN LATERAL (SELECT stars / 2 AS half, price * qty AS revenue) AS a JOIN LATERAL (SELECT half + 1 AS band) AS b ON band > 1
+CROSS JOIN (SELECT date '2024-01-01' AS since) AS c WHERE sold_on >= since GROUP BY 1;
