@@ -41,6 +41,20 @@ func (m *matcher) boundOf(e *tree.Expr) (bound, bool) {
 	return b, true
 }
 
+// grain is the coarsest one whose spans a bound on a timestamp does not cut.
+func (b bound) grain() (grain, bool) {
+	for u := day; u >= second; u-- {
+		if b.at%lengths[u].Microseconds() != 0 {
+			continue
+		}
+		if at := value.ToTime(b.at).UTC(); u == day && at.Day() == 1 {
+			u = month
+		}
+		return grain{time: b.time, unit: u}, true
+	}
+	return grain{}, false
+}
+
 func compareTo(e *tree.Expr, at int64, lower bool) *tree.Expr {
 	operator := "<"
 	if lower {

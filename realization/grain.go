@@ -1,6 +1,7 @@
 package realization
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,6 +48,12 @@ type grain struct {
 	zone string
 }
 
+// unitNamed reads a unit as date_trunc and extract do, which also take the plural.
+func unitNamed(name string) (unit, bool) {
+	u, known := units[strings.TrimSuffix(strings.ToLower(name), "s")]
+	return u, known
+}
+
 func constantText(e *tree.Expr) (string, bool) {
 	return e.Value.Text(), e.Kind == tree.Const && e.Value.Kind() == value.KindText
 }
@@ -61,7 +68,7 @@ func grainOf(e *tree.Expr) (grain, bool) {
 		return grain{time: e.Args[0], unit: day}, true
 	case e.Kind == tree.Call && e.Name == "date_trunc" && e.Args[1].Type.IsInstant():
 		name, _ := constantText(e.Args[0])
-		u, known := units[strings.ToLower(name)]
+		u, known := unitNamed(name)
 		g := grain{time: e.Args[1], unit: u}
 		if len(e.Args) == 3 {
 			zone, named := constantText(e.Args[2])
@@ -79,11 +86,22 @@ func isZoneName(zone string) bool {
 	return strings.Contains(zone, "/") || strings.EqualFold(zone, "UTC")
 }
 
-// Patterns of to_char that show no more than the month, or than the day.
-var (
-	monthPattern = regexp.MustCompile(`^(?i:FM|YYYY|YY|MONTH|MON|MM|Q|"[^"\\]*"|[-/., ])*$`)
-	dayPattern   = regexp.MustCompile(`^(?i:FM|I?YYY|Y|MONTH|MON|MM|Q|DAY|DY|I?D|IW|W|"[^"\\]*"|[-/., ])*$`)
-)
+// formats match the patterns of to_char that show no more than a unit, the coarsest first.
+var formats = []struct {
+	unit    unit
+	pattern *regexp.Regexp
+}{
+	{month, formatOf(`YYYY|YY`)},
+	{day, formatOf(dayFields)},
+	{hour, formatOf(dayFields + `|HH(?:12|24)?|[AP]M`)},
+	{minute, formatOf(dayFields + `|HH(?:12|24)?|[AP]M|MI`)},
+}
+
+const dayFields = `I?YYY|Y|DAY|DY|I?D|IW|W`
+
+func formatOf(fields string) *regexp.Regexp {
+	return regexp.MustCompile(`^(?i:` + fields + `|FM|MONTH|MON|MM|Q|"[^"\\]*"|[-/.,:0 ])*$`)
+}
 
 // coarseningOf reads any expression that cannot tell the times of a span apart.
 func coarseningOf(e *tree.Expr) (grain, bool) {
@@ -98,18 +116,18 @@ func coarseningOf(e *tree.Expr) (grain, bool) {
 		return grainOf(e)
 	case "extract", "date_part":
 		name, _ := constantText(e.Args[0])
-		name = strings.ToLower(name)
-		u, known := units[name]
+		u, known := unitNamed(name)
 		if !known {
-			u, known = fields[name]
+			u, known = fields[strings.ToLower(name)]
 		}
 		return grain{time: e.Args[1], unit: u}, known && u != second && e.Args[1].Type.IsInstant()
 	case "to_char":
 		pattern, known := constantText(e.Args[1])
-		if known && monthPattern.MatchString(pattern) {
-			return grain{time: e.Args[0], unit: month}, e.Args[0].Type.IsInstant()
+		for _, format := range formats {
+			if known && format.pattern.MatchString(pattern) {
+				return grain{time: e.Args[0], unit: format.unit}, e.Args[0].Type.IsInstant()
+			}
 		}
-		return grain{time: e.Args[0], unit: day}, known && dayPattern.MatchString(pattern) && e.Args[0].Type.IsInstant()
 	case "floor":
 		return epochBucketOf(e.Args[0])
 	}
@@ -135,15 +153,19 @@ func epochBucketOf(e *tree.Expr) (grain, bool) {
 }
 
 // inward moves a grain from a time to the time that it is computed from, where that keeps whole spans together.
-func (g grain) inward() (grain, bool) {
+func (g grain) inward(sessionZone string) (grain, bool) {
 	e := g.time
+	// Only without clock changes can an instant be treated as its local time.
+	local := e.Type.Is(value.Timestamp) || e.Type.Is(value.Timestamptz) && isUTC(sessionZone) && isUTC(cmp.Or(g.zone, sessionZone))
 	switch {
+	case e.Kind == tree.Cast && e.Type.Mod == 0 && local && e.Args[0].Type.IsInstant():
+		return grain{time: e.Args[0], unit: g.unit}, true
 	case e.Kind == tree.Cast && e.Args[0].Type.Is(value.Date) && (g.zone == "" || e.Type.Is(value.Timestamp)):
 		return grain{time: e.Args[0], unit: g.unit}, true
 	case e.Kind == tree.Call && e.Name == "timezone" && len(e.Args) == 2 && e.Args[1].Type.Is(value.Timestamptz):
 		zone, named := constantText(e.Args[0])
 		return grain{time: e.Args[1], unit: g.unit, zone: zone}, named && isZoneName(zone)
-	case e.Kind == tree.Operator && (e.Name == "+" || e.Name == "-") && e.Args[0].Type.Is(value.Timestamp) &&
+	case e.Kind == tree.Operator && (e.Name == "+" || e.Name == "-") && local && e.Args[0].Type.Is(e.Type) &&
 		e.Args[1].Kind == tree.Const && e.Args[1].Value.Kind() == value.KindInterval:
 		for u := min(g.unit, day); u >= second; u-- {
 			if e.Args[1].Value.Span().Micros%lengths[u].Microseconds() == 0 {
@@ -160,12 +182,15 @@ func (m *matcher) fromFinerGrain(e *tree.Expr) *tree.Expr {
 		return comparison
 	}
 	wanted, ok := coarseningOf(e)
+	if b, isBound := m.boundOf(e); isBound && b.time.Type.Is(value.Timestamp) {
+		wanted, ok = b.grain()
+	}
 	if e.Kind == tree.Is && (e.Name == "null" || e.Name == "not null") && e.Args[0].Type.IsInstant() {
 		if dimensions := m.grainsOf(e.Args[0]); len(dimensions) > 0 {
 			return e.WithArgs(m.attribute(dimensions[0].attribute))
 		}
 	}
-	for ; ok; wanted, ok = wanted.inward() {
+	for ; ok; wanted, ok = wanted.inward(m.Env.Settings.TimeZone) {
 		for _, d := range m.grainsOf(wanted.time) {
 			if !d.unit.divides(wanted.unit) || !m.zonesAgree(d, wanted) {
 				continue

@@ -2,6 +2,8 @@ package realization
 
 import (
 	"cmp"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/cubist-db/cubist/internal/value"
@@ -31,6 +33,10 @@ func (m *matcher) zonesAgree(d timeDimension, wanted grain) bool {
 		}
 	}
 	return true
+}
+
+func isUTC(zone string) bool {
+	return slices.Contains([]string{"UTC", "GMT"}, strings.TrimPrefix(zone, "Etc/"))
 }
 
 func zoneNamed(name string) (*time.Location, error) {

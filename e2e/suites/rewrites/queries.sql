@@ -471,3 +471,48 @@ JOIN LATERAL (SELECT 1 AS one) AS c ON true CROSS JOIN LATERAL (SELECT half + 1 
 SELECT band, sum(revenue), min(since) FROM (SELECT * FROM sale) AS s
 CROSS JOIN LATERAL (SELECT stars / 2 AS half, price * qty AS revenue) AS a JOIN LATERAL (SELECT half + 1 AS band) AS b ON band > 1
 CROSS JOIN (SELECT date '2024-01-01' AS since) AS c WHERE sold_on >= since GROUP BY 1;
+
+-- name: instants-cast-as-tableau-does
+-- route: cube
+-- set: TimeZone=Europe/Berlin
+SELECT date_trunc('month', CAST(paid_at AS timestamp)), extract(hour FROM paid_at::timestamp), sum(qty) FROM sale
+WHERE CAST(paid_at AS timestamp) >= '2023-10-29 02:00' GROUP BY 1, 2;
+
+-- name: instants-cast-in-a-half-hour-zone
+-- route: any
+-- set: TimeZone=Asia/Kolkata
+SELECT date_trunc('month', CAST(paid_at AS timestamp)), extract(hour FROM paid_at::timestamp), sum(qty) FROM sale
+WHERE CAST(paid_at AS timestamp) >= '2023-10-29 02:00' GROUP BY 1, 2;
+
+-- name: bounds-in-a-named-zone
+-- route: cube
+SELECT sum(qty) FROM sale
+WHERE paid_at AT TIME ZONE 'Europe/Berlin' > '2023-10-29 02:59:59.999999' AND paid_at AT TIME ZONE 'Asia/Tokyo' < '2024-04-01';
+
+-- name: bounds-within-an-hour-of-a-named-zone
+-- route: any
+SELECT sum(qty) FROM sale WHERE paid_at AT TIME ZONE 'Europe/Berlin' > '2024-01-29 02:20';
+
+-- name: weeks-from-sunday-of-instants
+-- route: cube
+-- set: TimeZone=UTC
+SELECT date_trunc('week', paid_at + interval '1 day') - interval '1 day', sum(qty) FROM sale GROUP BY 1;
+
+-- name: weeks-from-sunday-with-clock-changes
+-- route: any
+-- set: TimeZone=Australia/Lord_Howe
+SELECT date_trunc('week', paid_at + interval '1 day') - interval '1 day', sum(qty) FROM sale GROUP BY 1;
+
+-- name: timestamps-cast-to-instants
+-- route: cube
+-- set: TimeZone=UTC
+SELECT date_trunc('days', sold_at::timestamptz), extract(years FROM sold_at), sum(qty) FROM sale GROUP BY 1, 2;
+
+-- name: hours-as-text
+-- route: cube
+-- set: TimeZone=America/New_York
+SELECT to_char(paid_at, 'YYYY-MM-DD HH24:00'), to_char(paid_at, 'HH12 AM'), sum(qty) FROM sale GROUP BY 1, 2;
+
+-- name: minutes-as-text
+-- route: any
+SELECT to_char(paid_at, 'HH24:MI'), sum(qty) FROM sale GROUP BY 1;
