@@ -3,7 +3,6 @@ package planner
 import (
 	"slices"
 
-	"github.com/cubist-db/cubist/internal/normal"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -24,7 +23,7 @@ func (w *rewriter) splitAggregates(q *tree.Query) *tree.Query {
 				return e.Map(tree.Mapper{Query: func(q *tree.Query) *tree.Query {
 					anyRow := *q
 					anyRow.Targets = []tree.Target{{Expr: tree.True}}
-					if limit := normal.Expr(q.Limit, w.env); limit != nil && limit.Kind == tree.Const && limit.Value.Int() > 0 {
+					if q.Limit != nil && w.isPositive(q.Limit) {
 						anyRow.Limit, anyRow.WithTies = nil, false
 					}
 					if split := w.splitAsSet(&anyRow); split != &anyRow {
@@ -42,6 +41,12 @@ func (w *rewriter) splitAggregates(q *tree.Query) *tree.Query {
 			return r
 		},
 	}).Query(q)
+}
+
+// isPositive reports whether a LIMIT, with the statement's parameters, is a constant above 0.
+func (w *rewriter) isPositive(limit *tree.Expr) bool {
+	limit = w.normalise(tree.NewSelect(nil, limit).WithParams(w.params)).Targets[0].Expr
+	return limit.Kind == tree.Const && limit.Value.Int() > 0
 }
 
 // splitAsSet splits a query whose duplicates do not matter.

@@ -69,7 +69,9 @@ func (c *compiler) from(r *tree.Relation, where []*tree.Expr) (step, scope) {
 // fetch has the source run functions of constants. It gives nil for any others.
 func (c *compiler) fetch(r *tree.Relation) step {
 	q := tree.NewSelect(r)
-	if q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column || e.Query != nil || e.Volatility >= tree.Volatile }) {
+	if q.Contains(func(e *tree.Expr) bool {
+		return e.Kind == tree.Column || e.Query != nil || e.Volatility >= tree.Volatile
+	}) {
 		return nil
 	}
 	for i := range r.Columns {
