@@ -24,7 +24,7 @@ const (
 
 // chooseCuboids gives all the cuboids to build: the required ones, then candidates within the budget.
 func chooseCuboids(cube *catalog.Cube, estimate func(attributes []int) catalog.Cuboid) ([][]int, error) {
-	cuboids := requiredCuboids(cube)
+	cuboids := RequiredCuboids(cube)
 	switch {
 	case len(cube.Groups) == 0:
 		return cuboids, nil
@@ -47,7 +47,8 @@ func chooseCuboids(cube *catalog.Cube, estimate func(attributes []int) catalog.C
 }
 
 // choice picks cuboids greedily, by the rows that they save per byte. Queries are taken to ask for the candidates of
-// fewest steps, each number of steps being as likely as any other. Larger candidates are met by climbing.
+// fewest steps, each number of steps being as likely as any other, unless some have been observed. Larger
+// candidates are met by climbing.
 type choice struct {
 	cube     *catalog.Cube
 	estimate func([]int) catalog.Cuboid
@@ -84,6 +85,7 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 	if c.all, whole = listCandidates(cube.Groups, maxWeighed); !whole {
 		c.all.dropLargest()
 	}
+	shares := c.demanded()
 	c.queries = len(c.all.list)
 	c.weighNew()
 	bySteps := map[int]float64{}
@@ -91,7 +93,7 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 		bySteps[candidate.steps]++
 	}
 	for i, candidate := range c.all.list {
-		c.options[i].weight = 1 / bySteps[candidate.steps]
+		c.options[i].weight = 1/bySteps[candidate.steps] + demandWeight*float64(len(bySteps))*shares[orderKey(candidate.dimensions)]
 	}
 	return c
 }

@@ -98,3 +98,19 @@ func TestWithoutGroupsOnlyTheListedCuboidsAreBuilt(t *testing.T) {
 		t.Errorf("roots %v, want %v", roots, want)
 	}
 }
+
+func TestChoiceFollowsDemandWithinTheGroups(t *testing.T) {
+	cube := cubeOf(10, catalog.Group{Includes: upTo(10), Hierarchies: [][]int{{0, 1}}})
+	cube.Budget.Factor = 1.1
+	for i := range cube.Attributes {
+		cube.Attributes[i].Name = string(rune('a' + i))
+	}
+	asked := []int{0, 1, 5, 7, 9}
+	for _, demand := range [][]catalog.Demand{nil, {{Dimensions: []string{"b", "f", "h", "j"}, Share: 0.8}, {Dimensions: []string{"gone"}, Share: 0.2}}} {
+		cube.Demand = demand
+		cuboids, err := chooseCuboids(cube, independent)
+		if err != nil || listed(cuboids, asked) != (demand != nil) {
+			t.Errorf("with the demand %v, the cuboids are %v (%v)", demand, cuboids, err)
+		}
+	}
+}

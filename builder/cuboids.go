@@ -24,6 +24,13 @@ func digest(parts ...any) string {
 
 // layoutOf gives the Segment.Layout of the cube's present definition.
 func layoutOf(cube *catalog.Cube) string {
+	if len(cube.Demand) == 0 {
+		return declaredLayout(cube)
+	}
+	return declaredLayout(cube) + "/" + digest(cube.Demand)
+}
+
+func declaredLayout(cube *catalog.Cube) string {
 	return digest(fmt.Sprint(cube.Groups, cube.Cuboids, cube.Budget))
 }
 
@@ -47,8 +54,8 @@ func dimensionsOf(cube *catalog.Cube) (dimensions []int) {
 	return dimensions
 }
 
-// requiredCuboids are built whatever the budget: the listed ones, and the base unless the cube has only those.
-func requiredCuboids(cube *catalog.Cube) (cuboids [][]int) {
+// RequiredCuboids are built whatever the budget: the listed ones, and the base unless the cube has only those.
+func RequiredCuboids(cube *catalog.Cube) (cuboids [][]int) {
 	for _, dimensions := range cube.Cuboids {
 		if cuboid := withDerived(cube, dimensions); !listed(cuboids, cuboid) {
 			cuboids = append(cuboids, cuboid)
@@ -63,7 +70,7 @@ func requiredCuboids(cube *catalog.Cube) (cuboids [][]int) {
 
 // rootCuboids are the required cuboids that no other one contains, and so must be built from the source's rows.
 func rootCuboids(cube *catalog.Cube) (roots [][]int) {
-	required := requiredCuboids(cube)
+	required := RequiredCuboids(cube)
 	slices.SortStableFunc(required, func(a, b []int) int { return len(b) - len(a) })
 	for _, cuboid := range required {
 		if !derivable(roots, cuboid) {

@@ -3,6 +3,7 @@ package builder
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgerrcode"
@@ -104,6 +105,9 @@ func spanOf(segments []*catalog.Segment) catalog.Range {
 
 // misshapen reports whether a segment's cuboids were chosen for an earlier definition.
 func misshapen(cube *catalog.Cube, segment *catalog.Segment) bool {
+	if !cube.FollowsDemand {
+		return segment.SourceRows > 0 && !strings.HasPrefix(segment.Layout, declaredLayout(cube))
+	}
 	return segment.SourceRows > 0 && segment.Layout != layoutOf(cube)
 }
 

@@ -17,7 +17,8 @@ type cubeState struct {
 // Define adds or replaces a project, given as its Binder made it. A cube keeps its segments if its signature is
 // unchanged. Otherwise its old definition goes on serving from Retiring, provided that it still binds as it did.
 func (e *Edit) Define(project *Project) {
-	e.Projects[project.Name] = project.succeed(e.Projects[project.Name], e.bind)
+	old := e.Projects[project.Name]
+	e.Projects[project.Name] = project.remembering(old, e.bind).succeed(old, e.bind)
 }
 
 // Rebind binds a project again after its source's tables have changed. A cube that no longer binds goes to Broken.
@@ -45,7 +46,7 @@ func (p *Project) succeed(old *Project, bind Binder) *Project {
 	for _, cube := range old.Serving() {
 		state := cubeState{cube.record(), cube.Segments}
 		if successor := p.Cube(cube.Name); successor == nil || successor.Signature != cube.Signature {
-			state.RetiredText = cmp.Or(state.RetiredText, old.Text)
+			state.RetiredText = cmp.Or(state.RetiredText, old.textOf(cube))
 		}
 		// A signature covers only the columns in use, but a proof may speak of any.
 		if table := p.Schema.Table(cube.Model.Fact.Table.Schema, cube.Model.Fact.Table.Name); table != nil {
@@ -123,7 +124,11 @@ func (e earlierProjects) cube(record cubeRecord) *Cube {
 	project, tried := e.bound[record.RetiredText]
 	if !tried {
 		definition := e.current.Definition
-		definition.Text = record.RetiredText
+		if record.Learned {
+			definition.Learned = &Learned{Cubes: []LearnedCube{{Name: record.Name, Text: record.RetiredText}}}
+		} else {
+			definition.Text = record.RetiredText
+		}
 		if bound, err := e.bind(definition); err == nil && bound.Source.readsAs(e.current.Source) {
 			project = bound
 		}

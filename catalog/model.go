@@ -68,6 +68,11 @@ type Cube struct {
 	Groups  []Group // no groups means only the Cuboids
 	Cuboids [][]int // always built: dimensions in their sort order
 	Budget  Budget
+	// Demand guides the choice within Budget. With FollowsDemand, a change to it has built segments choose again.
+	Demand        []Demand
+	FollowsDemand bool
+	// Learned marks a cube of the advisor's.
+	Learned bool
 
 	Manual       bool           // refresh: manual
 	MaxStaleness *time.Duration // nil for no bound

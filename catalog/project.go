@@ -17,6 +17,7 @@ type Project struct {
 	// Settings are the defaults of a session, and those of every build.
 	Settings value.Settings
 	Pushdown Pushdown
+	Advisor  Advisor
 
 	Models []*Model
 	Cubes  []*Cube
@@ -34,6 +35,8 @@ type Definition struct {
 	Text    string
 	Schema  *tree.Schema
 	History History
+	// Learned is nil until the advisor has something to keep.
+	Learned *Learned `json:",omitempty"`
 }
 
 // History tells a change to a project's file from a change that was made elsewhere.

@@ -22,6 +22,7 @@ type records map[string][]byte
 type cubeRecord struct {
 	Name, Signature string
 	Disabled        bool              `json:",omitempty"`
+	Learned         bool              `json:",omitempty"`
 	RetiredText     string            `json:",omitempty"`
 	Snapshots       []*snapshotRecord `json:",omitempty"`
 }
@@ -105,7 +106,7 @@ func changedParts(v, other *Version) map[string]any {
 }
 
 func (c *Cube) record() cubeRecord {
-	record := cubeRecord{Name: c.Name, Signature: c.Signature, Disabled: c.Disabled, RetiredText: c.retiredText}
+	record := cubeRecord{Name: c.Name, Signature: c.Signature, Disabled: c.Disabled, Learned: c.Learned, RetiredText: c.retiredText}
 	for _, snapshot := range c.Snapshots {
 		var stored *snapshotRecord
 		if snapshot != nil {

@@ -22,6 +22,7 @@ type projectState struct {
 	pushdowns atomic.Int32 // see Limits
 	current   atomic.Pointer[versionState]
 	log       queryLog
+	misses    queryLog
 	hits      sync.Map // cuboidKey to *atomic.Int64
 }
 

@@ -24,6 +24,8 @@ type execution struct {
 	started time.Time
 	run     execute.Run
 	plan    *plan
+	// rehearsal is nil unless the plan is only made to be looked at.
+	rehearsal *Rehearsal
 
 	// What has been learned on the way, and makes another plan necessary.
 	distrusted map[string]bool
@@ -37,7 +39,11 @@ type execution struct {
 }
 
 func (p *Planner) begin(ctx context.Context, request *Request) *execution {
-	e := &execution{Planner: p, request: request, project: p.stateOf(request.Project.Name), started: time.Now(), snapshot: request.Snapshot}
+	return p.beginIn(ctx, p.stateOf(request.Project.Name), request)
+}
+
+func (p *Planner) beginIn(ctx context.Context, project *projectState, request *Request) *execution {
+	e := &execution{Planner: p, request: request, project: project, started: time.Now(), snapshot: request.Snapshot}
 	e.version = e.project.at(request.Project)
 	e.run = execute.Run{
 		Context: ctx, Store: p.store, Source: e, Memo: e.version.memo, Formats: request.Formats, Insist: !e.mayPushDown(),

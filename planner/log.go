@@ -27,7 +27,7 @@ type Record struct {
 	Elapsed             time.Duration
 	SourceCalls         int
 
-	// What Verify needs to ask again. The query is nil unless it read a cube.
+	// What it takes to ask again. The query is nil if the statement was too long, or cubes were turned off.
 	query    *tree.Query
 	schema   *tree.Schema
 	params   []value.Value
@@ -61,7 +61,7 @@ func (e *execution) record(err error) {
 	}
 	if len(record.Text) > maxLoggedText {
 		record.Text = strings.ToValidUTF8(record.Text[:maxLoggedText], "") + "..."
-	} else if record.Cube != "" {
+	} else if record.Route != "" && !request.Options.NoCubes {
 		record.query, record.schema = request.Query, request.Project.Schema
 		record.params, record.settings = slices.Clone(request.Params), request.Options.Settings
 	}
@@ -69,20 +69,55 @@ func (e *execution) record(err error) {
 	if request.Observer != nil {
 		request.Observer.Ran(record)
 	}
-	log := &e.project.log
+	e.project.log.add(&record)
+	if record.Route != RouteCube && record.query != nil {
+		e.project.misses.add(&record)
+	}
+}
+
+func (log *queryLog) add(record *Record) {
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	if len(log.records) < loggedQueries {
-		log.records = append(log.records, record)
+		log.records = append(log.records, *record)
 	} else {
-		log.records[log.next] = record
+		log.records[log.next] = *record
 	}
 	log.next = (log.next + 1) % loggedQueries
 }
 
 // Recent gives a project's latest statements that read a table or a cube, the oldest first.
-func (p *Planner) Recent(project string) []Record {
+func (p *Planner) Recent(project string) []Record { return p.stateOf(project).log.all() }
+
+// Since gives those of Recent whose ID is above a given one.
+func (p *Planner) Since(project string, id int64) (records []Record) {
 	log := &p.stateOf(project).log
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	for i := range log.records {
+		if log.records[i].ID > id {
+			records = append(records, log.records[i])
+		}
+	}
+	return records
+}
+
+// TakeMisses gives the latest statements that needed the source, each once. No number of hits pushes one out.
+func (p *Planner) TakeMisses(project string) []Record {
+	log := &p.stateOf(project).misses
+	log.mu.Lock()
+	defer log.mu.Unlock()
+	taken := log.records
+	log.records, log.next = nil, 0
+	return taken
+}
+
+// Statement gives what was asked, or a nil query.
+func (r *Record) Statement() (query *tree.Query, params []value.Value, settings value.Settings) {
+	return r.query, r.params, r.settings
+}
+
+func (log *queryLog) all() []Record {
 	log.mu.Lock()
 	defer log.mu.Unlock()
 	return slices.Concat(log.records[log.next:], log.records[:log.next])

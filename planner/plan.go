@@ -48,14 +48,14 @@ func (e *execution) build() (*plan, error) {
 	switch {
 	case tables && e.request.Options.NoCubes:
 		return e.miss(realization.Reason{Cause: realization.Disabled, Message: "cubist.cubes is off"}), nil
-	case tables && realization.Owners(project, relations) == nil:
+	case tables && e.rehearsal == nil && realization.Owners(project, relations) == nil:
 		return e.miss(realization.NoModelFor(relations)), nil
 	}
 
 	env := &eval.Env{Settings: e.request.Options.Settings, Schema: project.Schema, Now: e.request.Now}
 	w := &rewriter{
 		template: realization.Request{Project: project, Env: env, Distrusted: e.distrusted, Late: e.late},
-		env:      env, params: e.request.Params, run: &e.run,
+		env:      env, params: e.request.Params, run: &e.run, rehearsal: e.rehearsal,
 	}
 	rewritten, err := w.rewrite(q)
 	switch {

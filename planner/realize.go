@@ -32,7 +32,7 @@ func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
 				return block
 			}
 			answer, reasons := w.realize(flat, tops[r.ID])
-			if answer == nil {
+			if w.noteBlock(flat, answer != nil); answer == nil {
 				w.reasons = append(w.reasons, reasons...)
 				return block
 			}

@@ -41,8 +41,9 @@ type rewriter struct {
 	run      *execute.Run
 	lastID   tree.RelID
 
-	inputs  []*realization.Realization // by slot
-	reasons []realization.Reason       // for the blocks that missed
+	inputs    []*realization.Realization // by slot
+	reasons   []realization.Reason       // for the blocks that missed
+	rehearsal *Rehearsal                 // nil unless this is one
 	// splitSets says that grouping sets were written out, which only pays if no block is left to the source.
 	splitSets bool
 	// err stops the planning. It is errMiss if the source should run the statement as it came.

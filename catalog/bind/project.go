@@ -40,6 +40,7 @@ func Project(definition catalog.Definition) (*catalog.Project, error) {
 	}
 	project, _ := draft.bind(definition.Schema)
 	project.History = definition.History
+	addLearned(project, definition.Learned)
 	return project, nil
 }
 
@@ -54,7 +55,7 @@ func Read(path, text string) (*Draft, error) {
 		Definition: catalog.Definition{Path: path, Text: text},
 		Pushdown:   pushdownOf(file.Pushdown),
 	}}
-	if err := errors.Join(checkNames(file), checkAdvisor(file.Advisor), d.readTimeZone(), d.readSource(), d.readTables()); err != nil {
+	if err := errors.Join(checkNames(file), d.readAdvisor(), d.readTimeZone(), d.readSource(), d.readTables()); err != nil {
 		return nil, err
 	}
 	return d, nil
@@ -132,14 +133,6 @@ func (d *Draft) readTimeZone() error {
 	}
 	d.Outline.Settings = value.DefaultSettings(zone)
 	return nil
-}
-
-func checkAdvisor(declared projectfile.Text) error {
-	if strings.EqualFold(declared.Value, "auto") {
-		return declared.Fault("advisor: auto is not supported by this version").Suggest("Leave the key out.")
-	}
-	_, err := oneOf(declared, "advisor", "suggest", "off")
-	return err
 }
 
 // oneOf gives the choice that declared spells in any letter case, or nothing if it was left out.

@@ -33,14 +33,18 @@ func editCubes(path, text, name string, change func(cubes []*yaml.Node, i int) [
 		cubes := child(model, "cubes")
 		if i := slices.IndexFunc(cubes.Content, func(cube *yaml.Node) bool { return child(cube, "name").Value == name }); i >= 0 {
 			cubes.Content = change(cubes.Content, i)
-			var out strings.Builder
-			encoder := yaml.NewEncoder(&out)
-			encoder.SetIndent(2)
-			err := encoder.Encode(document)
-			return out.String(), err
+			return encode(document)
 		}
 	}
 	return "", fmt.Errorf("%s does not spell out the name %s: edit the file and apply it", path, name)
+}
+
+func encode(document *yaml.Node) (string, error) {
+	var out strings.Builder
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	err := encoder.Encode(document)
+	return out.String(), err
 }
 
 // child gives the value of a key, or an empty node.

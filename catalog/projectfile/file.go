@@ -10,7 +10,7 @@ type File struct {
 	TimeZone Text     `yaml:"timezone"`
 	Tables   []Table  `yaml:"tables"`
 	Pushdown Pushdown `yaml:"pushdown"`
-	Advisor  Text     `yaml:"advisor"`
+	Advisor  Advisor  `yaml:"advisor"`
 	Models   []Model  `yaml:"models"`
 }
 
@@ -39,6 +39,15 @@ type Pushdown struct {
 	Enabled     *Bool     `yaml:"enabled"`
 	Timeout     *Duration `yaml:"timeout"`
 	Connections Count     `yaml:"connections"`
+}
+
+// Advisor says how a project learns from its queries.
+type Advisor struct {
+	Place
+	Mode        Text     `yaml:"mode,alone"`
+	Budget      Size     `yaml:"budget"`
+	SourceLoad  Percent  `yaml:"source_load"`
+	RetireAfter Duration `yaml:"retire_after"`
 }
 
 // Model is a fact table with its joins and cubes.

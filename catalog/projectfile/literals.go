@@ -104,6 +104,21 @@ func (s *Size) parse(text string) (err error) {
 	return err
 }
 
+// Percent is a share such as 10%, as a fraction above 0 and up to 1, or 0 if it was left out.
+type Percent struct {
+	Place
+	Value float64
+}
+
+func (p *Percent) parse(text string) error {
+	number, marked := strings.CutSuffix(text, "%")
+	percent, err := strconv.ParseFloat(strings.TrimSpace(number), 64)
+	if p.Value = percent / 100; !marked || err != nil || !(percent > 0 && percent <= 100) {
+		return fmt.Errorf("%q is not a percentage above 0 and up to 100, such as 10%%", text)
+	}
+	return nil
+}
+
 // Budget is a factor such as 3x, a size, or with neither, unlimited.
 type Budget struct {
 	Place

@@ -42,7 +42,7 @@ func newRoot() *cobra.Command {
 	cobra.EnableCommandSorting = false
 	root.AddCommand(demoCommand(), initCommand(), serveCommand(), applyCommand(), exportCommand(), statusCommand())
 	root.AddCommand(buildCommands()...)
-	root.AddCommand(jobsCommand(), verifyCommand())
+	root.AddCommand(jobsCommand(), verifyCommand(), adviseCommand())
 	root.AddCommand(cubeCommands()...)
 	root.AddCommand(importCommand())
 	root.AddCommand(dropProjectCommand(), usersCommand(), tokensCommand(), backupCommand(), restoreCommand(), diagnoseCommand())

@@ -17,6 +17,7 @@ import (
 	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/planner/advisor"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/pushdown/connect"
 	"github.com/cubist-db/cubist/server/access"
@@ -98,6 +99,7 @@ func (s *server) open(flags *serverFlags) error {
 	s.closers = append(s.closers, store.Close, func() error { s.Sources.Close(); return nil })
 	s.Builder = builder.New(s.Catalog, store, s.Sources, options)
 	s.Planner = planner.New(store, s.Sources, s.Builder)
+	s.Advisor = &advisor.Advisor{Catalog: s.Catalog, Planner: s.Planner, Builder: s.Builder, Sources: s.Sources, Dir: s.data.path("queries"), Log: s.Log}
 	// A folder's engine serves both builds and queries.
 	s.Store, s.Planner.Limits, s.Sources.Memory = store, flags.queries, flags.build.Memory+flags.queries.Memory
 	return nil
@@ -155,6 +157,7 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 	parts, running := errgroup.WithContext(context.WithoutCancel(ctx))
 	parts.Go(func() error { return s.drainAfter(ctx, running, sessions) })
 	parts.Go(func() error { return s.Builder.Run(running) })
+	parts.Go(func() error { return s.Advisor.Run(running) })
 	if listener := s.ports.sql.listener; listener != nil {
 		parts.Go(func() error {
 			return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, listener)

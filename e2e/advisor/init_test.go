@@ -12,7 +12,11 @@ import (
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
-var outsideSuite = flag.String("suite", "", "the folder of another suite, for TestInitOutside")
+var (
+	outsideSuite = flag.String("suite", "", "the folder of another suite, for TestInitOutside")
+	repeats      = flag.String("repeats", "30", "how often the sales of the clients suite are repeated")
+	seed         = flag.Uint64("seed", 1, "chooses the cases that are kept from the advisor")
+)
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 

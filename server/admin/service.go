@@ -16,6 +16,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/suggest"
 	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/planner/advisor"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/storage"
@@ -29,6 +30,7 @@ type Service struct {
 	Sources *pushdown.Sources
 	Builder *builder.Builder
 	Planner *planner.Planner
+	Advisor *advisor.Advisor
 	Store   storage.Store
 	Log     zerolog.Logger
 	// Release is Cubist's version, and TempDir a directory that is on the file system of Store.

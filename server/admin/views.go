@@ -20,7 +20,7 @@ import (
 type view struct {
 	table *tree.Table
 	needs access.Action
-	rows  func(Caller, *catalog.Project) value.Table
+	rows  func(context.Context, Caller, *catalog.Project) (value.Table, error)
 }
 
 // The OIDs lie above those of PostgreSQL's own objects, and below those of users' tables.
@@ -33,6 +33,7 @@ var views = []view{
 		return jobs
 	}),
 	newView(16005, "queries", "Recent queries with their route, time and reason", access.View, Caller.queries),
+	newSlowView(16006, "recommendations", "The cubes that queries lack, and what the advisor has done", access.ViewQueries, Caller.recommendations),
 	newView(16021, "job_steps", "The steps of recent jobs, with their timings", access.ViewJobs, Caller.jobSteps),
 	newView(16022, "job_log", "The logs of recent jobs", access.ViewJobs, Caller.jobLog),
 	newView(16020, "members", "The users and groups that have a role on the project", access.Grant, Caller.members),
@@ -48,20 +49,25 @@ func Views() []*tree.Table {
 }
 
 // ViewRows gives the rows of cubist.NAME in a project.
-func (s Caller) ViewRows(_ context.Context, projectName, name string) (value.Table, error) {
+func (s Caller) ViewRows(ctx context.Context, projectName, name string) (value.Table, error) {
 	for _, v := range views {
 		if v.table.Name == name {
 			project, err := s.Project(v.needs, projectName)
 			if err != nil {
 				return nil, err
 			}
-			return v.rows(s, project), nil
+			return v.rows(ctx, s, project)
 		}
 	}
 	return nil, sqlerr.New(pgerrcode.UndefinedTable, `relation "cubist.%s" does not exist`, name)
 }
 
 func newView[Row any](oid uint32, name, comment string, needs access.Action, list func(Caller, *catalog.Project) []Row) view {
+	return newSlowView(oid, name, comment, needs, func(s Caller, _ context.Context, p *catalog.Project) ([]Row, error) { return list(s, p), nil })
+}
+
+// newSlowView makes a view whose rows take work, which can be cancelled.
+func newSlowView[Row any](oid uint32, name, comment string, needs access.Action, list func(Caller, context.Context, *catalog.Project) ([]Row, error)) view {
 	table := &tree.Table{Schema: "cubist", Name: name, OID: oid, Kind: tree.View, Comment: comment, System: true}
 	var nullable []bool
 	for field := range reflect.TypeFor[Row]().Fields() {
@@ -70,8 +76,8 @@ func newView[Row any](oid uint32, name, comment string, needs access.Action, lis
 		table.Columns = append(table.Columns, tree.TableColumn{Name: column, Type: columnType})
 		nullable = append(nullable, options == "omitzero")
 	}
-	return view{table, needs, func(s Caller, project *catalog.Project) value.Table {
-		rows := list(s, project)
+	return view{table, needs, func(ctx context.Context, s Caller, project *catalog.Project) (value.Table, error) {
+		rows, err := list(s, ctx, project)
 		result := value.NewTable(len(rows), len(table.Columns))
 		for r, row := range rows {
 			for c := range table.Columns {
@@ -80,7 +86,7 @@ func newView[Row any](oid uint32, name, comment string, needs access.Action, lis
 				}
 			}
 		}
-		return result
+		return result, err
 	}}
 }
 

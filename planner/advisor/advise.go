@@ -1,0 +1,291 @@
+package advisor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/zeebo/xxh3"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/catalog/projectfile"
+	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/planner/advisor/design"
+	"github.com/cubist-db/cubist/planner/advisor/modelfile"
+	"github.com/cubist-db/cubist/planner/advisor/workload"
+)
+
+// Advice is what cubes would do for some queries.
+type Advice struct {
+	Project string `json:"project"`
+	// Statements counts the aggregate statements that were weighed, with their repeats.
+	Statements int64 `json:"statements"`
+	// HitRateNow is the share of them that the user's cubes answer, and HitRate the share with the proposals too.
+	HitRateNow float64    `json:"hit_rate_now"`
+	HitRate    float64    `json:"hit_rate"`
+	Proposals  []Proposal `json:"proposals"`
+	// Diff adds all the proposals to the project's file.
+	Diff     string     `json:"diff"`
+	Declined []Declined `json:"declined"`
+	// Notes say where the statements came from.
+	Notes     []string   `json:"notes"`
+	Decisions []Decision `json:"decisions"`
+}
+
+// Proposal is a cube, in a model of its own.
+type Proposal struct {
+	// ID changes with the definition, so that what is accepted is what was shown.
+	ID        string          `json:"id"`
+	Cube      string          `json:"cube"`
+	FactTable string          `json:"fact_table"`
+	Model     modelfile.Model `json:"model"`
+	Diff      string          `json:"diff"`
+	// Applied says that the advisor keeps a cube of this name itself.
+	Applied bool `json:"applied"`
+	// Statements are those that would read it, HitRate the share of all that it makes hits, and SavedSeconds their time at the source.
+	Statements   int64   `json:"statements"`
+	HitRate      float64 `json:"hit_rate"`
+	SavedSeconds float64 `json:"saved_seconds"`
+	Bytes        int64   `json:"bytes"`
+	// A build reads SourceRows once.
+	SourceRows   int64   `json:"source_rows"`
+	BuildSeconds float64 `json:"build_seconds"`
+}
+
+// Declined is the statements that stay misses for one reason.
+type Declined struct {
+	Reason     string `json:"reason"`
+	Statements int64  `json:"statements"`
+	Example    string `json:"example"`
+}
+
+// Decision is a change that the advisor has made.
+type Decision struct {
+	At     time.Time `json:"at"`
+	Cube   string    `json:"cube"`
+	Action string    `json:"action"`
+	Reason string    `json:"reason"`
+}
+
+// Advise proposes cubes for the statements in file, or if that is nil for those of the log and of pg_stat_statements. It
+// changes nothing.
+func (a *Advisor) Advise(ctx context.Context, project *catalog.Project, file *string) (advice Advice, err error) {
+	s := a.studentOf(project.Name)
+	if err := s.turn.Acquire(ctx, 1); err != nil {
+		return advice, err
+	}
+	defer s.turn.Release(1)
+	advice = Advice{Project: project.Name, Proposals: []Proposal{}, Declined: []Declined{}, Decisions: []Decision{}}
+	if project.Learned != nil {
+		for _, decision := range project.Learned.Decisions {
+			advice.Decisions = append(advice.Decisions, Decision(decision))
+		}
+	}
+	err = s.guarded(func() error { return s.advise(ctx, project, file, &advice) })
+	return advice, err
+}
+
+func (s *student) advise(ctx context.Context, project *catalog.Project, file *string, advice *Advice) error {
+	batch, err := s.gather(ctx, project, file, advice)
+	if err != nil {
+		return err
+	}
+	st, err := s.study(ctx, project, batch.Queries)
+	if err != nil {
+		return err
+	}
+	for _, one := range st.subjects {
+		one.guessed, advice.Statements = batch.Guessed[one.Key], advice.Statements+one.Count
+	}
+	// Whoever lists a query in a file means it to be answered.
+	designed, err := st.design(ctx, project.Advisor.Budget, func(one *subject) bool { return file != nil || one.isWanted() })
+	if err != nil {
+		return err
+	}
+	cubes := slices.Clone(st.declared)
+	for _, cube := range designed {
+		bound, err := st.bound(write(cube.Model))
+		if err != nil {
+			return err
+		}
+		cubes = append(cubes, bound)
+	}
+	outcomes, err := st.rehearse(ctx, cubes)
+	if err != nil {
+		return err
+	}
+	var models []modelfile.Model
+	for _, cube := range designed {
+		proposal, err := st.propose(cube, outcomes, advice.Statements)
+		if err != nil {
+			return err
+		}
+		s.proposals.Add(proposal.ID, proposal)
+		advice.Proposals, models = append(advice.Proposals, proposal), append(models, proposal.Model)
+	}
+	st.sumUp(advice, outcomes)
+	for _, skipped := range batch.Skipped {
+		advice.decline(skipped.Reason, skipped.SQL, skipped.Count)
+	}
+	slices.SortStableFunc(advice.Declined, func(a, b Declined) int { return cmp.Compare(b.Statements, a.Statements) })
+	advice.Diff, err = diffOf(project, models...)
+	return err
+}
+
+func write(models ...modelfile.Model) string { return modelfile.Write(models) }
+
+// gather gives the queries to advise on.
+func (s *student) gather(ctx context.Context, project *catalog.Project, file *string, advice *Advice) (workload.Batch, error) {
+	note := func(format string, args ...any) { advice.Notes = append(advice.Notes, fmt.Sprintf(format, args...)) }
+	if file != nil {
+		texts := workload.Split(*file)
+		if len(texts) > workload.MaxStatements {
+			return workload.Batch{}, sqlerr.New(pgerrcode.ProgramLimitExceeded, "there are over %d statements", workload.MaxStatements)
+		}
+		batch := workload.Read(project, texts)
+		note("The file has %s, of which %d can be weighed.", counted(len(texts), "statement"), len(texts)-len(batch.Skipped))
+		return batch, nil
+	}
+	var logged []catalog.LoggedQuery
+	if project.Advisor.Mode == catalog.AdvisorOff {
+		note("The advisor is off, so Cubist keeps no log of queries.")
+	} else {
+		s.collect()
+		logged = s.queries(project)
+		note("Cubist's log has %s.", counted(len(logged), "kind of aggregate query"))
+	}
+	var batch workload.Batch
+	if texts, err := s.statistics(ctx, project); ctx.Err() != nil {
+		return batch, ctx.Err()
+	} else if err != nil {
+		note("pg_stat_statements was not read: %v.", err)
+	} else if project.Schema.ServerVersion != "" {
+		batch = workload.Read(project, texts)
+		note("pg_stat_statements has %s.", counted(len(batch.Queries), "kind of aggregate query"))
+	}
+	for _, query := range logged {
+		i := slices.IndexFunc(batch.Queries, func(other catalog.LoggedQuery) bool { return other.Key == query.Key })
+		if i < 0 {
+			batch.Queries = append(batch.Queries, query)
+			continue
+		}
+		other := batch.Queries[i]
+		query.Count, query.Misses, query.Seconds = query.Count+other.Count, query.Misses+other.Misses, query.Seconds+other.Seconds
+		batch.Queries[i], batch.Guessed[query.Key] = query, false
+	}
+	return batch, nil
+}
+
+// statistics gives nothing for a source that is not PostgreSQL.
+func (s *student) statistics(ctx context.Context, project *catalog.Project) ([]workload.Text, error) {
+	if project.Schema.ServerVersion == "" {
+		return nil, nil
+	}
+	source, err := s.Sources.For(project)
+	if err != nil {
+		return nil, err
+	}
+	config, err := pgconn.ParseConfig(project.Source.URL)
+	if err != nil {
+		return nil, errors.New("the source's URL does not say which database it is")
+	}
+	var schemas []string
+	for _, pattern := range project.Source.Tables {
+		schemas = append(schemas, pattern.Schema)
+	}
+	return workload.Statistics(ctx, source, cmp.Or(config.Database, config.User), schemas)
+}
+
+func (st *study) propose(cube design.Cube, outcomes []outcome, statements int64) (p Proposal, err error) {
+	name := cube.Model.Name
+	p = Proposal{
+		ID: fmt.Sprintf("%016x", xxh3.HashString(write(cube.Model)))[:8], Cube: name, FactTable: cube.Fact.String(), Model: cube.Model,
+		Applied: st.project.Cube(name) != nil, Bytes: cube.Bytes, SourceRows: cube.FactRows, BuildSeconds: cube.BuildSeconds(),
+	}
+	for i, one := range st.subjects {
+		if outcomes[i].reads(name) && outcomes[i].level > one.byDeclared.level {
+			p.Statements, p.SavedSeconds = p.Statements+one.Count, p.SavedSeconds+float64(one.Count)*one.meanSeconds()
+			if outcomes[i].isHit() {
+				p.HitRate += float64(one.Count) / float64(statements)
+			}
+		}
+	}
+	p.Diff, err = diffOf(st.project, cube.Model)
+	return p, err
+}
+
+func (st *study) sumUp(advice *Advice, outcomes []outcome) {
+	var before, after int64
+	for i, one := range st.subjects {
+		if one.byDeclared.isHit() {
+			before += one.Count
+		}
+		switch o := outcomes[i]; {
+		case o.isHit():
+			after += one.Count
+		case one.reason == "" && len(o.Reasons) > 0:
+			advice.decline("the source is still needed: "+o.Reasons[len(o.Reasons)-1].Message, one.Text, one.Count)
+		default:
+			advice.decline(one.reason, one.Text, one.Count)
+		}
+	}
+	advice.HitRateNow, advice.HitRate = float64(before)/float64(max(1, advice.Statements)), float64(after)/float64(max(1, advice.Statements))
+}
+
+// maxDeclined bounds the reasons of one advice.
+const maxDeclined = 200
+
+func (a *Advice) decline(reason, example string, statements int64) {
+	if len(a.Declined) >= maxDeclined && !slices.ContainsFunc(a.Declined, func(d Declined) bool { return d.Reason == reason }) {
+		reason = "other reasons"
+	}
+	i := slices.IndexFunc(a.Declined, func(d Declined) bool { return d.Reason == reason })
+	if i < 0 {
+		i, a.Declined = len(a.Declined), append(a.Declined, Declined{Reason: reason, Example: example})
+	}
+	a.Declined[i].Statements += statements
+}
+
+// diffOf shows a project's file, without its secrets, against that with more models.
+func diffOf(project *catalog.Project, models ...modelfile.Model) (string, error) {
+	if len(models) == 0 {
+		return "", nil
+	}
+	before := projectfile.HideSecrets(project.Text)
+	after, err := projectfile.AddModels(project.Path, before, write(models...))
+	return udiff.Unified(project.Path, project.Path, before, after), err
+}
+
+// Accepted gives a project's file with the proposals of some IDs, which Advise must have given lately.
+func (a *Advisor) Accepted(project *catalog.Project, ids []string) (string, error) {
+	var models []modelfile.Model
+	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
+		proposal, known := a.studentOf(project.Name).proposals.Get(id)
+		if !known {
+			return "", sqlerr.New(pgerrcode.UndefinedObject, "there is no proposal %q", id).WithHint("Ask for advice again, and accept one of its proposals.")
+		}
+		if cube := project.Cube(proposal.Cube); cube != nil && !cube.Learned {
+			return "", sqlerr.New(pgerrcode.DuplicateObject, "the project already has a cube named %s", cube.Name)
+		}
+		models = append(models, proposal.Model)
+	}
+	if models == nil {
+		return "", sqlerr.New(pgerrcode.InvalidParameterValue, "no proposal is named")
+	}
+	return projectfile.AddModels(project.Path, project.Text, write(models...))
+}
+
+// counted writes a number of things, whose first word takes an s.
+func counted[N int | int64](n N, thing string) string {
+	if first, rest, _ := strings.Cut(thing, " "); n != 1 {
+		thing = strings.TrimSpace(first + "s " + rest)
+	}
+	return fmt.Sprintf("%d %s", n, thing)
+}

@@ -1,0 +1,226 @@
+// Package advisor owns learning from queries: it logs them, proposes the cubes that they lack, and with advisor: auto keeps
+// such cubes itself. It works in the background, so that no query waits for it or fails with it.
+package advisor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+	"github.com/jackc/pgerrcode"
+	"github.com/rs/zerolog"
+	"golang.org/x/sync/semaphore"
+
+	"github.com/cubist-db/cubist/builder"
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/planner/advisor/star"
+	"github.com/cubist-db/cubist/planner/advisor/workload"
+	"github.com/cubist-db/cubist/pushdown"
+)
+
+const (
+	tick      = time.Second
+	saveEvery = 5 * time.Second
+	// hitsPerTick bounds the hits that are looked at. Past it they are sampled, so that a busy server spends no more here.
+	hitsPerTick = 200
+	// sampleAge is how long what is known of a source's data is trusted.
+	sampleAge = 10 * time.Minute
+	// keptProposals is how many proposals can still be accepted after they were shown.
+	keptProposals = 64
+)
+
+// Advisor learns from the queries of all projects. Its methods may be called concurrently.
+type Advisor struct {
+	Catalog *catalog.Catalog
+	Planner *planner.Planner
+	Builder *builder.Builder
+	Sources *pushdown.Sources
+	// Dir is the directory of the query logs.
+	Dir string
+	Log zerolog.Logger
+
+	mu       sync.Mutex
+	students map[string]*student
+}
+
+// student is what the advisor keeps for one project.
+type student struct {
+	*Advisor
+	name      string
+	log       *workload.Log
+	proposals *lru.Cache[string, Proposal] // by ID
+
+	collecting sync.Mutex
+	lastRecord int64
+
+	// turn is held by whoever designs, and guards the reader.
+	turn     *semaphore.Weighted
+	reader   *star.Reader
+	readerAt time.Time
+
+	tending atomic.Bool // whoever sets it may use pace
+	pace    pace
+}
+
+func (a *Advisor) logPath(project string) string {
+	return filepath.Join(a.Dir, url.PathEscape(project)+".json")
+}
+
+func (a *Advisor) studentOf(project string) *student {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.students[project] == nil {
+		log, err := workload.Open(a.logPath(project))
+		if err != nil {
+			a.Log.Warn().Err(err).Str("project", project).Msg("the advisor's query log cannot be read, and starts anew")
+		}
+		proposals, _ := lru.New[string, Proposal](keptProposals) // the size is valid
+		if a.students == nil {
+			a.students = map[string]*student{}
+		}
+		a.students[project] = &student{Advisor: a, name: project, log: log, proposals: proposals, turn: semaphore.NewWeighted(1), pace: newPace()}
+	}
+	return a.students[project]
+}
+
+// Run logs queries and tends projects until ctx ends. It returns once all its work has stopped, and the logs are saved.
+func (a *Advisor) Run(ctx context.Context) error {
+	var work sync.WaitGroup
+	defer work.Wait()
+	ticks := time.NewTicker(tick)
+	defer ticks.Stop()
+	for saved := time.Now(); ctx.Err() == nil; {
+		select {
+		case <-ticks.C:
+		case <-ctx.Done():
+		}
+		save := ctx.Err() != nil || time.Since(saved) >= saveEvery
+		if save {
+			saved = time.Now()
+		}
+		projects := a.Catalog.Current().Projects
+		a.forgetAllBut(projects)
+		for name, project := range projects {
+			if project.Advisor.Mode == catalog.AdvisorOff {
+				a.Planner.TakeMisses(name)
+				continue
+			}
+			s := a.studentOf(name)
+			s.survive(ctx, "log queries", func() error {
+				if s.collect(); save {
+					return s.log.Save()
+				}
+				return nil
+			})
+			if ctx.Err() == nil && !s.tending.Swap(true) {
+				work.Go(func() {
+					defer s.tending.Store(false)
+					s.survive(ctx, "design cubes", func() error { return s.tend(pushdown.InBackground(ctx), project) })
+				})
+			}
+		}
+	}
+	return nil
+}
+
+// forgetAllBut removes the logs of projects that have been dropped, or whose advisor has been turned off.
+func (a *Advisor) forgetAllBut(projects map[string]*catalog.Project) {
+	kept := map[string]bool{}
+	for name, project := range projects {
+		kept[a.logPath(name)] = project.Advisor.Mode != catalog.AdvisorOff
+	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for name, s := range a.students {
+		if projects[name] == nil {
+			a.Planner.TakeMisses(name)
+			delete(a.students, name)
+		} else if !kept[a.logPath(name)] {
+			s.log.Expire(time.Now())
+		}
+	}
+	files, _ := os.ReadDir(a.Dir) // it need not exist
+	for _, file := range files {
+		if path := filepath.Join(a.Dir, file.Name()); !kept[path] {
+			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				a.Log.Debug().Err(err).Msg("cannot remove a query log")
+			}
+		}
+	}
+}
+
+// survive logs what goes wrong in work, a panic included.
+func (s *student) survive(ctx context.Context, what string, work func() error) {
+	if err := s.guarded(work); err != nil && ctx.Err() == nil {
+		s.Log.Warn().Err(err).Str("project", s.name).Msg("the advisor cannot " + what)
+	}
+}
+
+func (s *student) guarded(work func() error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			s.Log.Error().Bytes("stack", debug.Stack()).Msgf("panic: %v", cause)
+			err = fmt.Errorf("internal error: %v", cause)
+		}
+	}()
+	return work()
+}
+
+// collect moves the planner's latest records into the log.
+func (s *student) collect() {
+	s.collecting.Lock()
+	defer s.collecting.Unlock()
+	add := func(record *planner.Record, count int) {
+		query, params, settings := record.Statement()
+		if query == nil {
+			return
+		}
+		statement := workload.Statement{Query: query, Params: params, Text: record.Text, TimeZone: settings.TimeZone, At: record.At, Count: int64(count)}
+		if statement.Missed = record.Route != planner.RouteCube; statement.Missed && record.Error == "" {
+			statement.Seconds = record.Elapsed.Seconds()
+		}
+		s.log.Add(statement)
+	}
+	for _, record := range s.Planner.TakeMisses(s.name) {
+		// A statement that is at fault itself would fail a build too. One that was refused or timed out needs a cube the most.
+		if !pgerrcode.IsDataException(record.Code) {
+			add(&record, 1)
+		}
+	}
+	var hits []*planner.Record
+	records, latest := s.Planner.Since(s.name, s.lastRecord), s.lastRecord
+	for i := range records {
+		if latest = max(latest, records[i].ID); records[i].Route == planner.RouteCube {
+			hits = append(hits, &records[i])
+		}
+	}
+	s.lastRecord = latest
+	step := 1 + len(hits)/hitsPerTick
+	rand.Shuffle(len(hits), func(i, j int) { hits[i], hits[j] = hits[j], hits[i] })
+	for _, hit := range hits[:len(hits)/step] {
+		add(hit, step)
+	}
+}
+
+// readerOf gives the reader of a project's source. The caller holds the turn.
+func (s *student) readerOf(project *catalog.Project) (*star.Reader, error) {
+	source, err := s.Sources.For(project)
+	if err != nil {
+		return nil, err
+	}
+	if r := s.reader; r == nil || r.Source != source || r.Schema != project.Schema || r.Settings != project.Settings || time.Since(s.readerAt) > sampleAge {
+		s.reader, s.readerAt = star.NewReader(source, project.Schema, project.Settings), time.Now()
+	}
+	return s.reader, nil
+}

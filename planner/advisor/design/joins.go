@@ -1,0 +1,255 @@
+package design
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/normal"
+	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/planner/advisor/star"
+)
+
+// foreignRel stands for every relation of a block that is not in the star.
+const foreignRel tree.RelID = -100
+
+// fact is one fact table, with the lookups of all blocks that read it.
+type fact struct {
+	*designer
+	star    *star.Star
+	demands []*demand
+	sample  *star.Sample
+	proofs  []catalog.JoinProof // by join
+	trials  map[string]*catalog.Project
+}
+
+// demand is one block, in terms of its fact's star.
+type demand struct {
+	query *Query
+	block *tree.Query
+	// joins has the star's lookups that it joins, and whether it does so by an inner join.
+	joins                        map[tree.RelID]bool
+	conditions, keys, aggregates []*tree.Expr
+
+	shape   shape
+	needs   dimensionSet        // in its plan
+	filters map[int]selectivity // by dimension
+	dropped bool
+}
+
+// joinGraph is a block's FROM and WHERE, taken apart.
+type joinGraph struct {
+	tables     []*tree.Relation
+	conditions []*tree.Expr
+	left       map[tree.RelID][]*tree.Expr // the ON clause of each left-joined table
+	names      normal.Renaming             // to the star's relations
+}
+
+func (g *joinGraph) add(r *tree.Relation) {
+	switch {
+	case r.Kind == tree.TableScan:
+		g.tables = append(g.tables, r)
+	case r.IsJoin():
+		g.add(r.Left)
+		g.add(r.Right)
+		if r.Kind == tree.LeftJoin && r.Right.Kind == tree.TableScan {
+			g.left[r.Right.ID] = tree.Conjuncts(r.On)
+		} else {
+			g.conditions = append(g.conditions, tree.Conjuncts(r.On)...)
+		}
+	}
+}
+
+func (g *joinGraph) translate(e *tree.Expr) *tree.Expr {
+	return e.Replace(func(part *tree.Expr) *tree.Expr {
+		switch id, known := g.names[part.Rel]; {
+		case part.Kind == tree.Column && known:
+			return tree.NewColumn(id, part.Index, part.Type)
+		case part.Kind == tree.Column:
+			return tree.NewColumn(foreignRel, 0, part.Type)
+		}
+		return nil
+	})
+}
+
+// isOwn reports whether e depends on the star's row alone.
+func isOwn(e *tree.Expr) bool {
+	return !e.Contains(func(part *tree.Expr) bool {
+		return part.Query != nil || part.Kind == tree.Column && part.Rel == foreignRel || part.Volatility >= tree.Clock
+	})
+}
+
+func ownColumns(exprs ...*tree.Expr) []*tree.Expr {
+	return slices.DeleteFunc(star.ColumnsOf(exprs...), func(column *tree.Expr) bool { return column.Rel == foreignRel })
+}
+
+// addBlock takes a block's largest table for its fact table, and as lookups those that it reaches by a unique key.
+func (d *designer) addBlock(ctx context.Context, query *Query, block *tree.Query) error {
+	g := &joinGraph{conditions: tree.Conjuncts(block.Where), left: map[tree.RelID][]*tree.Expr{}, names: normal.Renaming{}}
+	g.add(block.From)
+	var root *tree.Relation
+	var most int64
+	for _, table := range g.tables {
+		rows, err := d.Reader.Rows(ctx, table.Table)
+		if err != nil {
+			return err
+		}
+		if d.sizes[table.Table.String()] = rows; root == nil || rows > most {
+			root, most = table, rows
+		}
+	}
+	if query.Seconds == 0 {
+		query.Seconds = float64(most) / scanRate
+	}
+	f := d.factOf(root.Table)
+	own := &demand{query: query, block: block, joins: map[tree.RelID]bool{}}
+	g.names[root.ID] = f.star.Fact.ID
+	for parents := []*tree.Relation{root}; len(parents) > 0; parents = parents[1:] {
+		for _, table := range g.tables {
+			if _, joined := g.names[table.ID]; joined {
+				continue
+			}
+			if err := f.join(ctx, g, parents[0], table); err != nil {
+				return err
+			}
+			if id, joined := g.names[table.ID]; joined {
+				own.joins[id], parents = own.joins[id] || g.left[table.ID] == nil, append(parents, table)
+				delete(g.left, table.ID)
+			}
+		}
+	}
+	for _, table := range g.tables {
+		g.conditions = append(g.conditions, g.left[table.ID]...)
+	}
+	for _, condition := range g.conditions {
+		own.conditions = append(own.conditions, g.translate(condition))
+	}
+	for i, target := range block.Targets {
+		if i < len(block.GroupBy) {
+			own.keys = append(own.keys, g.translate(target.Expr))
+		} else {
+			own.aggregates = append(own.aggregates, g.translate(target.Expr))
+		}
+	}
+	f.demands = append(f.demands, own)
+	return nil
+}
+
+func (d *designer) factOf(table *tree.Table) *fact {
+	i := slices.IndexFunc(d.facts, func(f *fact) bool { return f.star.Fact.Table.Is(table) })
+	if i < 0 {
+		i, d.facts = len(d.facts), append(d.facts, &fact{designer: d, star: star.New(table), trials: map[string]*catalog.Project{}})
+	}
+	return d.facts[i]
+}
+
+// join names a table in the star, if the block joins it to parent by a unique key.
+func (f *fact) join(ctx context.Context, g *joinGraph, parent, table *tree.Relation) error {
+	conditions, isLeft := g.left[table.ID]
+	if !isLeft {
+		conditions = g.conditions
+	}
+	var keys []star.Key
+	var primary []int
+	var rest []*tree.Expr
+	for _, condition := range conditions {
+		if key, ok := keyOf(condition, parent, table); ok && !slices.Contains(primary, key.Primary) {
+			key.Foreign = g.translate(key.Foreign)
+			keys, primary = append(keys, key), append(primary, key.Primary)
+		} else {
+			rest = append(rest, condition)
+		}
+	}
+	if len(keys) == 0 || table.Sample != nil {
+		return nil
+	}
+	if unique, err := f.Reader.Unique(ctx, table.Table, primary); !unique {
+		return err
+	}
+	slices.SortFunc(keys, func(a, b star.Key) int { return a.Primary - b.Primary })
+	lookup := f.star.Join(table.Table, keys, f.aliases(table.Table, keys[0].Foreign)...)
+	g.names[table.ID] = lookup.ID
+	last := len(f.star.Joins) - 1
+	if isLeft {
+		for _, condition := range rest {
+			f.star.Joins[last].On = append(f.star.Joins[last].On, g.translate(condition))
+		}
+	} else {
+		g.conditions = rest
+	}
+	if slices.ContainsFunc(f.star.Joins[last].On, func(e *tree.Expr) bool { return !isOwn(e) }) {
+		delete(g.names, table.ID)
+		f.star.Joins = f.star.Joins[:last]
+	} else if i := sameJoin(f.star); i >= 0 {
+		g.names[table.ID], f.star.Joins = f.star.Joins[i].Relation.ID, f.star.Joins[:last]
+	}
+	return nil
+}
+
+// sameJoin finds an earlier join of a star that is the same as its last, or gives -1.
+func sameJoin(s *star.Star) int {
+	names, last := normal.Renaming{}, s.Joins[len(s.Joins)-1]
+	for _, r := range s.Relations() {
+		names[r.ID] = r.ID
+	}
+	return slices.IndexFunc(s.Joins[:len(s.Joins)-1], func(other catalog.Join) bool {
+		names[last.Relation.ID] = other.Relation.ID
+		return other.Relation.Table.Is(last.Relation.Table) && names.SameSet(last.On, other.On)
+	})
+}
+
+// aliases are a lookup's own name, then names for its role.
+func (f *fact) aliases(table *tree.Table, foreign *tree.Expr) []string {
+	role := strings.TrimSuffix(f.star.Column(foreign).Name, "_id")
+	return []string{table.Name, role, f.star.Relation(foreign.Rel).Alias + "_" + table.Name}
+}
+
+func keyOf(condition *tree.Expr, parent, lookup *tree.Relation) (key star.Key, ok bool) {
+	if condition.Kind != tree.Operator || condition.Name != "=" {
+		return key, false
+	}
+	foreign, primary := normal.WithoutWidening(condition.Args[0]), normal.WithoutWidening(condition.Args[1])
+	if foreign.Rel == lookup.ID {
+		foreign, primary = primary, foreign
+	}
+	ok = foreign.Kind == tree.Column && primary.Kind == tree.Column && foreign.Rel == parent.ID && primary.Rel == lookup.ID
+	return star.Key{Foreign: foreign, Primary: primary.Index}, ok
+}
+
+// settleJoins decides which joins are inner ones, and what their builds will prove. A left join serves queries that leave
+// the lookup out, so it is the rule.
+func (f *fact) settleJoins() {
+	for j := range f.star.Joins {
+		join := &f.star.Joins[j]
+		proof := f.sample.Proof(*join)
+		// A sample misses the rare row without a partner, but a build does not.
+		for _, cube := range f.Project.Serving() {
+			if i := f.joinIn(cube.Model, j); i >= 0 {
+				built := commonProofs(cube).Joins[i]
+				proof.Complete, proof.NoOrphans = proof.Complete && built.Complete, proof.NoOrphans && built.NoOrphans
+			}
+		}
+		alwaysInner := !slices.ContainsFunc(f.demands, func(d *demand) bool { return !d.joins[join.Relation.ID] })
+		join.Left = !f.star.Guaranteed(*join) && (proof.Complete || !alwaysInner)
+		f.proofs = append(f.proofs, proof)
+	}
+}
+
+// joinIn finds the star's join j in a bound model, or gives -1.
+func (f *fact) joinIn(model *catalog.Model, j int) int {
+	join := f.star.Joins[j]
+	parent := tree.RelID(1)
+	if own := join.Keys[0].Foreign.Rel; own != parent {
+		parent = tree.RelID(f.joinIn(model, int(own-2)) + 2)
+		if parent < 2 {
+			return -1
+		}
+	}
+	return slices.IndexFunc(model.Joins, func(other catalog.Join) bool {
+		return model.Fact.Table.Is(f.star.Fact.Table) && other.Relation.Table.Is(join.Relation.Table) && len(other.On) == len(join.On) &&
+			slices.ContainsFunc(other.Keys, func(k catalog.JoinKey) bool {
+				return k.Foreign.Rel == parent && k.Foreign.Index == join.Keys[0].Foreign.Index
+			})
+	})
+}
