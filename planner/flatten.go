@@ -89,6 +89,10 @@ func (f *flattener) pullUp(r *tree.Relation, nullable bool) (*tree.Relation, *tr
 	case tree.InnerJoin, tree.LeftJoin:
 		join := *r
 		var left, right *tree.Expr
+		if r.Kind == tree.InnerJoin && !nullable && !slices.ContainsFunc(r.Right.Leaves(), isLateral) && f.pullUpNames(r.Left, nil) {
+			rest, filter := f.pullUp(r.Right, nullable)
+			return rest, tree.NewAnd(filter, r.On)
+		}
 		join.Left, left = f.pullUp(r.Left, nullable)
 		if r.Kind == tree.InnerJoin && !nullable && f.pullUpNames(r.Right, r.Left) {
 			return join.Left, tree.NewAnd(left, r.On)
@@ -123,6 +127,21 @@ func (f *flattener) pullUpNames(r, before *tree.Relation) bool {
 	}
 	f.targets[r.ID] = targets
 	return true
+}
+
+func isLateral(r *tree.Relation) bool { return r.Lateral }
+
+// pullUpConstants makes constants of the columns of a lone subquery without FROM, such as a CTE of a report's parameters.
+func (w *rewriter) pullUpConstants(q *tree.Query) *tree.Query {
+	return tree.BottomUp(tree.Mapper{Query: func(q *tree.Query) *tree.Query {
+		f := flattener{targets: map[tree.RelID][]tree.Target{}}
+		if q.From == nil || q.Grouped || !f.pullUpNames(q.From, nil) {
+			return q
+		}
+		bare := *q
+		bare.From = nil
+		return tree.Replacer(f.target).Query(&bare)
+	}}).Query(q)
 }
 
 func (f *flattener) rowByRow(q *tree.Query) bool {

@@ -24,6 +24,7 @@ var rules = []struct {
 	// The source reads every literal, even one in a part that it then drops.
 	{"read literals", (*rewriter).readLiterals},
 	{"inline CTEs", (*rewriter).inlineCTEs},
+	{"pull up constants", (*rewriter).pullUpConstants},
 	{"normalise", (*rewriter).normalise},
 	{"evaluate constants at the source", (*rewriter).evaluateConstants},
 	{"move filters into blocks", (*rewriter).sinkFilters},

@@ -516,3 +516,13 @@ SELECT to_char(paid_at, 'YYYY-MM-DD HH24:00'), to_char(paid_at, 'HH12 AM'), sum(
 -- name: minutes-as-text
 -- route: any
 SELECT to_char(paid_at, 'HH24:MI'), sum(qty) FROM sale GROUP BY 1;
+
+-- name: parameters-in-a-joined-cte
+-- route: cube
+WITH p AS (SELECT date '2024-01-01' AS since, 30 AS days)
+SELECT sum(qty) FROM p, sale WHERE sold_at >= since AND sold_at < since + days;
+
+-- name: parameters-selected-from-a-cte
+-- route: cube
+WITH p AS (SELECT date '2024-01-01' AS since, 30 AS days)
+SELECT sum(qty) FROM sale WHERE sold_at >= (SELECT since FROM p) AND sold_at < (SELECT since + days FROM p);
