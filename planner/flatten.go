@@ -28,7 +28,7 @@ func (w *rewriter) sinkFilters(q *tree.Query) *tree.Query {
 			moved := substituted(conjunct, r.ID, inner.Targets)
 			// A filter may tell apart values that are equal as keys.
 			blurred := func(e *tree.Expr) bool { return e.Kind == tree.Column && !e.Type.HasOneSpelling() }
-			if (inner.Grouped || inner.Distinct) && conjunct.Contains(blurred) || !movable(moved, nil, false) {
+			if (inner.Grouped || inner.Distinct) && conjunct.Contains(blurred) || !copyable(moved, false) {
 				kept = append(kept, conjunct)
 			} else {
 				inner.Where = tree.NewAnd(inner.Where, moved)
@@ -105,7 +105,7 @@ func (f *flattener) pullUp(r *tree.Relation, nullable bool) (*tree.Relation, *tr
 			break
 		}
 		inner := flatten(r.Queries[0], f.unordered)
-		if !slices.ContainsFunc(inner.Targets, func(t tree.Target) bool { return !movable(t.Expr, inner.From, nullable) }) {
+		if !slices.ContainsFunc(inner.Targets, func(t tree.Target) bool { return !f.movable(t.Expr, inner.From, nullable) }) {
 			f.targets[r.ID] = inner.Targets
 			return inner.From, inner.Where
 		}
@@ -121,7 +121,7 @@ func (f *flattener) pullUpNames(r, before *tree.Relation) bool {
 	known, targets := normal.NulledBy(before.Leaves()...), slices.Clone(r.Queries[0].Targets)
 	for i, target := range targets {
 		targets[i].Expr = target.Expr.Replace(f.target)
-		if !movable(targets[i].Expr, nil, false) || target.Expr.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !known(e) }) {
+		if !copyable(targets[i].Expr, false) || target.Expr.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !known(e) }) {
 			return false
 		}
 	}
@@ -151,13 +151,26 @@ func (f *flattener) rowByRow(q *tree.Query) bool {
 }
 
 // movable reports whether a target gives the same when it is computed after the joins around its subquery.
-func movable(target *tree.Expr, from *tree.Relation, nullable bool) bool {
+func (f *flattener) movable(target *tree.Expr, from *tree.Relation, nullable bool) bool {
+	// Running a subquery once for each use only pays in a block, which a cube may then answer.
+	return copyable(target, f.unordered) && (!nullable || normal.NulledBy(from.Leaves()...).Null(target))
+}
+
+// copyable reports whether an expression may be written out wherever it is used.
+func copyable(e *tree.Expr, withSubqueries bool) bool {
 	nodes := 0
-	if target.Contains(func(e *tree.Expr) bool {
+	if e.Contains(func(part *tree.Expr) bool {
 		nodes++
-		return nodes > maxTargetNodes || spansRows(e) || isVolatile(e) || e.Query != nil
+		return nodes > maxTargetNodes || isVolatile(part) || part.Query != nil && !withSubqueries
 	}) {
 		return false
 	}
-	return !nullable || normal.NulledBy(from.Leaves()...).Null(target)
+	spans := false
+	var own tree.Mapper
+	own.Expr = func(part *tree.Expr) *tree.Expr {
+		spans = spans || spansRows(part)
+		return part.Map(own)
+	}
+	own.Expr(e)
+	return !spans
 }

@@ -526,3 +526,10 @@ SELECT sum(qty) FROM p, sale WHERE sold_at >= since AND sold_at < since + days;
 -- route: cube
 WITH p AS (SELECT date '2024-01-01' AS since, 30 AS days)
 SELECT sum(qty) FROM sale WHERE sold_at >= (SELECT since FROM p) AND sold_at < (SELECT since + days FROM p);
+
+-- name: subquery-in-a-flattened-target
+-- route: cube
+SELECT band, count(*), max(band) FROM (
+  SELECT CASE WHEN stars > (SELECT avg(stars) FROM sale) THEN 'high' ELSE 'low' END AS band,
+         (SELECT city FROM shop WHERE id = shop_id) AS city FROM sale) AS s
+WHERE band IS NOT NULL AND city <> 'City 1' GROUP BY 1;
