@@ -55,6 +55,15 @@ func (b bound) grain() (grain, bool) {
 	return grain{}, false
 }
 
+// comparesWithInfinity reports whether e compares a time with an infinity, each of which is a span of its own.
+func comparesWithInfinity(e *tree.Expr) bool {
+	if e.Kind != tree.Operator || len(e.Args) != 2 || !e.Type.Is(value.Bool) || !e.Args[0].Type.IsInstant() {
+		return false
+	}
+	end := e.Args[1]
+	return end.Kind == tree.Const && end.Type.IsInstant() && (end.Value.Int() == math.MinInt64 || end.Value.Int() == math.MaxInt64)
+}
+
 func compareTo(e *tree.Expr, at int64, lower bool) *tree.Expr {
 	operator := "<"
 	if lower {

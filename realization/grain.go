@@ -190,6 +190,12 @@ func (m *matcher) fromFinerGrain(e *tree.Expr) *tree.Expr {
 			return e.WithArgs(m.attribute(dimensions[0].attribute))
 		}
 	}
+	if comparesWithInfinity(e) {
+		if dimensions := m.grainsOf(e.Args[0]); len(dimensions) > 0 {
+			start := m.attribute(dimensions[0].attribute)
+			return tree.NewOperator(e.Name, value.Bool, start, tree.NewConst(e.Args[1].Value, value.Type{OID: start.Type.OID}))
+		}
+	}
 	for ; ok; wanted, ok = wanted.inward(m.Env.Settings.TimeZone) {
 		for _, d := range m.grainsOf(wanted.time) {
 			if !d.unit.divides(wanted.unit) || !m.zonesAgree(d, wanted) {

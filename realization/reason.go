@@ -86,6 +86,9 @@ func distance(reasons []Reason) int {
 func NoModelFor(relations []*tree.Relation) Reason {
 	var tables []string
 	for _, r := range relations {
+		if r.Sample != nil {
+			return Reason{Cause: Unsupported, Message: "the query samples " + r.Table.String()}
+		}
 		if r.Kind == tree.TableScan && !slices.Contains(tables, r.Table.String()) {
 			tables = append(tables, r.Table.String())
 		}

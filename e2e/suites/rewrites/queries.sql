@@ -533,3 +533,7 @@ SELECT band, count(*), max(band) FROM (
   SELECT CASE WHEN stars > (SELECT avg(stars) FROM sale) THEN 'high' ELSE 'low' END AS band,
          (SELECT city FROM shop WHERE id = shop_id) AS city FROM sale) AS s
 WHERE band IS NOT NULL AND city <> 'City 1' GROUP BY 1;
+
+-- name: infinite-bounds
+-- route: cube
+SELECT sum(qty) FROM sale WHERE sold_at >= '-infinity' AND sold_at < date 'infinity';
