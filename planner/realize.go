@@ -31,6 +31,9 @@ func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
 			if !slices.ContainsFunc(flat.From.Leaves(), isTable) {
 				return block
 			}
+			if answer := w.realizeByKey(flat); answer != nil {
+				return answer
+			}
 			answer, reasons := w.realize(flat, tops[r.ID])
 			if w.noteBlock(flat, answer != nil); answer == nil {
 				w.reasons = append(w.reasons, reasons...)

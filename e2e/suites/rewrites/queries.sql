@@ -537,3 +537,15 @@ WHERE band IS NOT NULL AND city <> 'City 1' GROUP BY 1;
 -- name: infinite-bounds
 -- route: cube
 SELECT sum(qty) FROM sale WHERE sold_at >= '-infinity' AND sold_at < date 'infinity';
+
+-- name: correlated-distinct-count
+-- route: cube
+SELECT id, (SELECT count(DISTINCT buyer) FROM sale WHERE shop_id = shop.id AND sold_on = '2024-01-05'),
+       (SELECT percentile_cont(0.5) WITHIN GROUP (ORDER BY price) FROM sale WHERE shop.id + 5 = shop_id AND maker = region_id)
+FROM shop;
+
+-- name: lateral-distinct-counts
+-- route: cube
+SELECT id, s.* FROM shop LEFT JOIN LATERAL (
+  SELECT shop_id, channel, count(DISTINCT buyer), count(*) FROM sale WHERE shop_id = shop.id + 6
+  GROUP BY 1, 2 ORDER BY 4 DESC, 2 LIMIT 2) AS s ON true;
