@@ -14,8 +14,12 @@ import (
 	"github.com/cubist-db/cubist/planner/execute"
 )
 
-// cachedPlans is how many plans a project keeps.
-const cachedPlans = 2048
+const (
+	// A project keeps cachedPlans plans of up to usualNodes nodes, and cachedLargePlans others.
+	cachedPlans, cachedLargePlans = 2048, 16
+	usualNodes                    = 1000
+	nodeBytes                     = 300
+)
 
 // projectState is what the planner keeps for a project across its versions.
 type projectState struct {
@@ -30,6 +34,7 @@ type projectState struct {
 type versionState struct {
 	project *catalog.Project
 	plans   *lru.Cache[planKey, *plan]
+	large   *lru.Cache[planKey, *plan]
 	memo    *execute.Memo
 	results resultCache
 	// readers lists the cubes that hold rows of each table, by its name.
@@ -48,7 +53,18 @@ func (v *versionState) keep(key planKey, p *plan) {
 			return
 		}
 	}
-	v.plans.Add(key, p)
+	if key.nodes() > usualNodes {
+		v.large.Add(key, p)
+	} else {
+		v.plans.Add(key, p)
+	}
+}
+
+func (v *versionState) kept(key planKey) (*plan, bool) {
+	if p, found := v.plans.Get(key); found {
+		return p, true
+	}
+	return v.large.Get(key)
 }
 
 // around gives the project with only the cubes that could serve one of the relations, so that others cost no time.
@@ -73,6 +89,16 @@ type planKey struct {
 	noCubes  bool
 }
 
+// nodes measures what a cache holds on to with the key. A value among the parameters takes a few bytes.
+func (k planKey) nodes() int {
+	nodes := len(k.params) / 4
+	k.query.Contains(func(*tree.Expr) bool {
+		nodes++
+		return false
+	})
+	return nodes
+}
+
 func (p *Planner) stateOf(project string) *projectState {
 	state, known := p.projects.Load(project)
 	if !known {
@@ -87,7 +113,8 @@ func (s *projectState) at(project *catalog.Project) *versionState {
 		return previous
 	}
 	plans, _ := lru.New[planKey, *plan](cachedPlans)
-	next := &versionState{project: project, plans: plans, memo: new(execute.Memo), readers: map[string][]*catalog.Cube{}}
+	large, _ := lru.New[planKey, *plan](cachedLargePlans)
+	next := &versionState{project: project, plans: plans, large: large, memo: new(execute.Memo), readers: map[string][]*catalog.Cube{}}
 	for _, cube := range project.Serving() {
 		for id := range tree.RelID(len(cube.Model.Joins) + 1) {
 			name := cube.Model.Relation(id + 1).Table.Name

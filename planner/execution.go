@@ -88,7 +88,7 @@ func (e *execution) choose() error {
 
 func (e *execution) findPlan() (err error) {
 	key, shared := keyOf(e.request), e.distrusted == nil
-	if cached, found := e.version.plans.Get(key); found && shared && (cached.late || !e.late) {
+	if cached, found := e.version.kept(key); found && shared && (cached.late || !e.late) {
 		e.plan = cached
 		return nil
 	}

@@ -42,7 +42,7 @@ func (c *resultCache) get(request *Request) (value.Table, bool) {
 }
 
 func (c *resultCache) put(key planKey, rows value.Table) {
-	result := cachedResult{rows: rows, bytes: 1<<10 + len(key.params) + tableBytes(rows)}
+	result := cachedResult{rows: rows, bytes: 1<<10 + key.nodes()*nodeBytes + tableBytes(rows)}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.results == nil {

@@ -4,12 +4,14 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
 func TestResultCacheIsBounded(t *testing.T) {
 	var c resultCache
-	request := func(n int64) *Request { return &Request{Params: []value.Value{value.OfInt(n)}} }
+	query := tree.NewSelect(nil)
+	request := func(n int64) *Request { return &Request{Query: query, Params: []value.Value{value.OfInt(n)}} }
 	result := func(bytes int) value.Table { return value.Table{{value.OfText(strings.Repeat("x", bytes))}} }
 	for n := range int64(100) {
 		c.put(keyOf(request(n)), result(1<<20))
