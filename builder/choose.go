@@ -16,8 +16,8 @@ const (
 	maxChosen    = 64
 	// cheapRows is a size below which a cuboid is read in less time than the rest of a query takes.
 	cheapRows = 2048
-	// rowBytes is the most that a cell may hold and still count as one row.
-	rowBytes = 64
+	// rowBytes of a set or sketch count as one more row. It is generous, as only some queries read those.
+	rowBytes = 256
 	// usualSegments is about how many a query reads of a cube that has a partition.
 	usualSegments = 8
 )
@@ -101,7 +101,7 @@ func newChoice(cube *catalog.Cube, estimate func([]int) catalog.Cuboid, required
 // sized counts a cell that holds a large set or sketch as the many rows that it costs to read.
 func (c *choice) sized(attributes []int) catalog.Cuboid {
 	cuboid := c.estimate(attributes)
-	cuboid.Attributes, cuboid.Rows = attributes, max(cuboid.Rows, cuboid.Bytes/rowBytes)
+	cuboid.Attributes, cuboid.Rows = attributes, cuboid.Rows+cuboid.Bytes/rowBytes
 	return cuboid
 }
 

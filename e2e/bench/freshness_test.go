@@ -69,7 +69,7 @@ func newSales(b *testing.B, rows float64, indexed bool) sales {
 func (s sales) addDays(from, to int) {
 	pgtest.Exec(s.b, s.url, fmt.Sprintf(`
 		INSERT INTO sales
-		SELECT date %s + i / %d, h %% 200, h / 200 %% 2000, (ARRAY['shop', 'web', 'app'])[1 + h / 7 %% 3], h %% 100003, 1 + h %% 9, h %% 9973 / 100.0
+		SELECT date %s + i / %d, h %% 200, h / 200 %% 2000, (ARRAY['shop', 'web', 'app'])[1 + h / 7 %% 3], h %% 1000003, 1 + h %% 9, h %% 9973 / 100.0
 		FROM (SELECT i, hashint4(i) & 2147483647 AS h FROM (SELECT generate_series(%d, %d) AS i) numbers) hashed`,
 		dayOf(0), s.daily, from*s.daily, to*s.daily-1))
 }
@@ -109,11 +109,15 @@ func (s sales) dayByDay() {
 	segments := func(server *harness.Server) string { return server.Query("SELECT count(*) FROM cubist.segments")[0][0] }
 	rows := [][]string{{"query", segments(whole) + " segment", segments(daily) + " segments", "ratio"}}
 	one, many := connectToCubist(s.b, whole), connectToCubist(s.b, daily)
+	var bests, gots []time.Duration
 	for _, q := range salesQueries {
 		s.check(many, q.sql)
 		best, got := repeat(one.prepare(q.sql)), repeat(many.prepare(q.sql))
+		bests, gots = append(bests, best), append(gots, got)
 		rows = append(rows, []string{q.name, milliseconds(best), milliseconds(got), ratio(got, best)})
 	}
+	best, got := geometricMean(bests), geometricMean(gots)
+	rows = append(rows, []string{"**geometric mean**", milliseconds(best), milliseconds(got), ratio(got, best)})
 	printTable("A cube built in one piece, and by five years of daily builds, median ms", rows)
 }
 

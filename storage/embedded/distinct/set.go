@@ -168,7 +168,14 @@ func (s *Set) Bitmap() *roaring.Bitmap {
 // Count is the number of codes.
 func (s *Set) Count() int {
 	if s.more != nil && s.more.bitmap != nil {
-		return int(s.Bitmap().GetCardinality())
+		if len(s.list) == 0 && s.more.window == nil {
+			return int(s.more.bitmap.GetCardinality())
+		}
+		// The few codes of recent segments are not worth a copy of the many of older ones.
+		rest := Set{list: s.list, more: &more{first: s.more.first, window: s.more.window}}
+		count := s.more.bitmap.OrCardinality(rest.Bitmap())
+		s.list = rest.list
+		return int(count)
 	}
 	s.dropRepeats()
 	count := len(s.list)
