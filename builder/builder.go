@@ -16,8 +16,10 @@ import (
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/cubist-db/cubist/builder/stream"
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/landed"
 	"github.com/cubist-db/cubist/storage"
 )
 
@@ -29,6 +31,8 @@ type Options struct {
 	Interval time.Duration // between looks at a source; 2 s
 	// Mail is the server that takes notices: smtp://[USER:PASSWORD@]HOST:PORT[?from=ADDRESS].
 	Mail string
+	// Landed takes the events of streams; without it, none are read.
+	Landed *landed.Store
 	// NoJobs leaves the jobs of a shared catalog to other nodes.
 	NoJobs bool
 	Log    zerolog.Logger
@@ -91,6 +95,9 @@ func (b *Builder) Run(ctx context.Context) error {
 	}
 	b.resumeInterrupted()
 	b.tasks.Go(func() { b.checkFiles(b.life) })
+	if b.options.Landed != nil {
+		b.tasks.Go(func() { stream.Consume(b.life, b.catalog, b.options.Landed, b.options.Log) })
+	}
 	ticks := time.NewTicker(min(time.Second, b.options.Interval))
 	defer ticks.Stop()
 	var seen map[string]*catalog.Project

@@ -30,6 +30,7 @@ type job struct {
 	changed chan struct{}      // closed at the next change of state
 	told    string             // the last notice
 	saved   time.Time
+	quiet   bool // it is a round of a stream's micro-batches, which is not recorded
 }
 
 // start, enter, note and save need the builder's lock.
@@ -116,7 +117,7 @@ func (j *job) logf(ctx context.Context, format string, args ...any) {
 // checkpoint stores the progress so far, unless that was done just now.
 func (j *job) checkpoint(ctx context.Context) {
 	j.update(ctx, func(*catalog.Job) {
-		if time.Since(j.saved) > time.Second {
+		if time.Since(j.saved) > time.Second && !j.quiet {
 			j.save()
 		}
 	})

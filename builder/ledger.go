@@ -43,7 +43,7 @@ func (l *ledger) find(segment *catalog.Segment) entry {
 
 // proves reports whether the table is in the very state in which the segment was found equal to it.
 func (l *ledger) proves(segment *catalog.Segment, state *pushdown.TableState) bool {
-	return state.Token != "" && l.entry(segment).token == state.Token
+	return state.AppendOnly || state.Token != "" && l.entry(segment).token == state.Token
 }
 
 // record notes that a segment equals a table in some state. model is nil for a snapshot.

@@ -182,6 +182,7 @@ func (l *loading) add(segment *catalog.Segment, p piece, proofs catalog.Proofs) 
 	v := l.view
 	proofs.NotNull = slices.Compact(slices.Sorted(slices.Values(slices.Concat(proofs.NotNull, v.stats.NotNull))))
 	segment.Range, segment.Proofs, segment.Layout, segment.BuiltAt = p.Range, proofs, layoutOf(l.cube), v.at
+	segment.Offsets = p.offsets
 	segment.Provenance = catalog.Provenance{
 		Definition:  v.states.factDefinition(l.cube),
 		Fingerprint: p.fingerprint,

@@ -41,9 +41,12 @@ func horizon(cube *catalog.Cube, present int64) int64 {
 	return cube.Model.Partition.Midnight(earlier(cube.Model.Partition, present, cube.Retention), 0)
 }
 
-// keptRange is what a complete cube covers.
+// keptRange is what a complete cube covers. That of a stream is complete as far as it goes.
 func keptRange(cube *catalog.Cube) catalog.Range {
 	kept := catalog.Range{From: cube.Start, To: catalog.NoEnd}
+	if cube.Model.Stream != nil && len(cube.Segments) > 0 {
+		kept = spanOf(cube.Segments)
+	}
 	if at, known := present(cube); known {
 		kept.From = max(kept.From, horizon(cube, at))
 	}
@@ -57,6 +60,9 @@ func expired(cube *catalog.Cube) []*catalog.Segment {
 
 // autoMerge finds segments that are due to become one. Lengths are tried from the longest, and starts from the oldest.
 func autoMerge(cube *catalog.Cube) []*catalog.Segment {
+	if segments := microMerge(cube); segments != nil {
+		return segments
+	}
 	at, known := present(cube)
 	if !known {
 		return nil
@@ -66,7 +72,7 @@ func autoMerge(cube *catalog.Cube) []*catalog.Segment {
 		lengths = defaultAutoMerge
 	}
 	settled := filter(inUse(cube), func(s *catalog.Segment) bool {
-		return bounded(s.Range) && s.Range.To <= earlier(partition, at, cube.Volatile)
+		return bounded(s.Range) && !lacksRoots(cube, s) && s.Range.To <= earlier(partition, at, cube.Volatile)
 	})
 	for _, length := range slices.Backward(slices.Sorted(slices.Values(lengths))) {
 		days := float64(length) / float64(day)
@@ -128,6 +134,7 @@ func (r *run) merge(ctx context.Context, c *commit, segments []*catalog.Segment)
 		whole.Range.To, whole.SourceRows = segment.Range.To, whole.SourceRows+segment.SourceRows
 		whole.Proofs = bothProve(whole.Proofs, segment.Proofs)
 		whole.Provenance.Fingerprint = whole.Provenance.Fingerprint.Plus(segment.Provenance.Fingerprint)
+		whole.Offsets = whole.Offsets.Plus(segment.Offsets)
 		whole.Provenance.Bytes += segment.Provenance.Bytes
 		if segment.Provenance.Definition != whole.Provenance.Definition {
 			whole.Provenance.Definition = ""
@@ -153,7 +160,7 @@ func (r *run) merge(ctx context.Context, c *commit, segments []*catalog.Segment)
 		return err
 	}
 	sealed.Range, sealed.Proofs, sealed.Provenance, sealed.BuiltAt = whole.Range, whole.Proofs, whole.Provenance, whole.BuiltAt
-	sealed.Layout = layoutOf(c.cube)
+	sealed.Layout, sealed.Offsets = layoutOf(c.cube), whole.Offsets
 	c.builder.ledger.inherit(sealed, segments)
 	c.segments, c.merged = []*catalog.Segment{sealed}, segments
 	return nil

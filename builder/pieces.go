@@ -26,6 +26,7 @@ type piece struct {
 	catalog.Range
 	fingerprint catalog.Fingerprint
 	rows        int64 // of the fact table
+	offsets     catalog.Offsets
 }
 
 // cutter divides a job's work into steps, and a step into pieces.
@@ -66,9 +67,12 @@ func (c *cutter) next(ctx context.Context, v *view, cube *catalog.Cube, ranges [
 	if err != nil {
 		return nil, 0, err
 	}
-	if v.model.Partition == nil {
+	if v.model.Stream != nil {
+		p, err := streamPiece(ctx, v, ranges[0])
+		return []piece{p}, float64(p.rows+1) / float64(max(p.rows, stats.Rows-factRowsIn(inUse(cube)))+1), err
+	} else if v.model.Partition == nil {
 		prints, err := v.fingerprints(ctx, ranges)
-		return []piece{{catalog.AllTime, prints[0], max(prints[0].Rows, stats.Rows)}}, 1, err
+		return []piece{{Range: catalog.AllTime, fingerprint: prints[0], rows: max(prints[0].Rows, stats.Rows)}}, 1, err
 	}
 	builtRows, density := factRowsIn(cube.Segments), densityOf(cube)
 	limit := float64(math.MaxInt64) // to read any part costs as much as to read all
@@ -141,7 +145,7 @@ func withoutEmpty(ranges, parts []catalog.Range, prints []catalog.Fingerprint) (
 		if i > 0 && wasCut && prints[i] == (catalog.Fingerprint{}) && parts[i-1].To == part.From && part.To != catalog.NoEnd {
 			pieces[len(pieces)-1].To = part.To
 		} else {
-			pieces = append(pieces, piece{part, prints[i], prints[i].Rows})
+			pieces = append(pieces, piece{Range: part, fingerprint: prints[i], rows: prints[i].Rows})
 		}
 	}
 	return pieces

@@ -25,6 +25,8 @@ type run struct {
 	// unverified is what has yet to be compared with the source.
 	unverified  catalog.Range
 	snapshotted bool
+	// head is where a stream ended when the job first looked.
+	head int64
 }
 
 // maxSetbacks bounds the steps in a row that fail for a reason which the next one deals with.
@@ -76,7 +78,7 @@ func tookTooLong(err error) bool {
 // advance takes one step, and reports whether none was left.
 func (r *run) advance(ctx context.Context) (done bool, err error) {
 	b := r.builder
-	if r.unverified.IsEmpty() {
+	if r.unverified.IsEmpty() && !r.quiet {
 		if err := b.slots.Acquire(ctx, 1); err != nil {
 			return false, err
 		}
@@ -99,7 +101,7 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 	defer c.close()
 	b.cores.occupy(c.limits.Workers)
 	defer b.cores.occupy(-c.limits.Workers)
-	if done, err = r.prepare(stepCtx, project, c); err != nil {
+	if done, err = r.prepare(stepCtx, version, project, c); err != nil {
 		return false, cmp.Or(context.Cause(stepCtx), errors.Join(err, c.giveUp()))
 	}
 	if err := c.publish(); err != nil {
@@ -117,7 +119,7 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 }
 
 // prepare puts the next step's changes in a commit.
-func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) (done bool, err error) {
+func (r *run) prepare(ctx context.Context, version *catalog.Version, project *catalog.Project, c *commit) (done bool, err error) {
 	b, cube := r.builder, c.cube
 	name := cube.Model.Partition.FormatRange
 	if !r.unverified.IsEmpty() {
@@ -135,7 +137,11 @@ func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) 
 		r.step(ctx, "drop %s", name(spanOf(c.dropped)))
 		return false, nil
 	}
-	if ranges := toBuild(cube, r.asked.Range, r.redoes); len(ranges) > 0 {
+	ranges := toBuild(cube, r.asked.Range, r.redoes)
+	if cube.Model.Stream != nil {
+		ranges = r.streamRange(version, cube, ranges)
+	}
+	if len(ranges) > 0 {
 		// A segment goes whole, so the job must also finish what it has outside the range that was asked for.
 		r.asked.Range = catalog.Range{From: min(r.asked.Range.From, ranges[0].From), To: max(r.asked.Range.To, ranges[len(ranges)-1].To)}
 		return false, b.withView(ctx, project, cube.Model, func(v *view) error { return r.load(ctx, c, v, ranges) })
@@ -146,7 +152,7 @@ func (r *run) prepare(ctx context.Context, project *catalog.Project, c *commit) 
 		r.snapshotted = err == nil
 		return false, err
 	}
-	if misfits := filter(overlapping(inUse(cube), r.asked.Range), func(s *catalog.Segment) bool { return misshapen(cube, s) }); len(misfits) > 0 {
+	if misfits := filter(overlapping(inUse(cube), r.asked.Range), func(s *catalog.Segment) bool { return misshapen(cube, s) && !lacksRoots(cube, s) }); len(misfits) > 0 {
 		largest := slices.MaxFunc(misfits, func(a, b *catalog.Segment) int { return cmp.Compare(a.SourceRows, b.SourceRows) })
 		r.step(ctx, "change the cuboids of %s", name(largest.Range))
 		return false, r.merge(ctx, c, []*catalog.Segment{largest})
@@ -206,7 +212,11 @@ func needsWork(cube *catalog.Cube) bool {
 // retire drops a cube's earlier definition once the present one covers all that it did.
 func (b *Builder) retire(project *catalog.Project, cube *catalog.Cube) error {
 	for _, old := range project.Retiring {
-		needed := func(s *catalog.Segment) bool { return len(s.Range.Intersect(keptRange(cube)).Gaps(cube.Segments)) > 0 }
+		needed := func(s *catalog.Segment) bool {
+			kept := keptRange(cube)
+			kept.To = catalog.NoEnd // a stream's cube may have yet to get that far
+			return len(s.Range.Intersect(kept).Gaps(cube.Segments)) > 0
+		}
 		if old.Name == cube.Name && !slices.ContainsFunc(inUse(old), needed) {
 			return b.catalog.Update(func(e *catalog.Edit) error {
 				if latest := e.Projects[project.Name]; latest == nil || latest.Find(cube.Name, cube.Signature) != latest.Cube(cube.Name) {

@@ -23,6 +23,7 @@ type tend struct {
 	// turn is held by the watcher or by one step of a job: whoever may change the cube's snapshots or add segments.
 	turn      *semaphore.Weighted
 	watermark atomic.Pointer[watermark]
+	following atomic.Bool // a goroutine keeps the cube up with its stream
 
 	// The rest belongs to the watcher's goroutine.
 	swept time.Time
@@ -93,11 +94,14 @@ func (p *pace) due(last catalog.Job, interval time.Duration, now time.Time) bool
 }
 
 // schedule starts a build of a cube if it needs one and it is time.
-func (w *watcher) schedule(project *catalog.Project, cube *catalog.Cube, states tableStates) error {
+func (w *watcher) schedule(ctx context.Context, project *catalog.Project, cube *catalog.Cube, states tableStates) error {
 	b, p, now := w.builder, &w.tendOf(cube.Name).pace, time.Now()
 	if !watched(cube) {
 		p.model = nil
 		return nil
+	}
+	if cube.Model.Stream != nil && !w.tendOf(cube.Name).following.Swap(true) {
+		b.tasks.Go(func() { w.follow(ctx, cube.Name) })
 	}
 	p.observe(cube.Model, states, now)
 	last, _ := b.tellingJob(project.Name, cube.Name)
@@ -105,7 +109,7 @@ func (w *watcher) schedule(project *catalog.Project, cube *catalog.Cube, states 
 	switch {
 	case last.State.Active() || last.State == catalog.JobPaused:
 		return nil
-	case !needsWork(cube):
+	case !needsWork(cube) || cube.Model.Stream != nil && len(cube.Segments) > 0:
 		if now.Sub(last.Ended) >= 2*interval {
 			p.streak = max(0, p.streak-1)
 		}

@@ -40,6 +40,11 @@ func (b *Builder) survey(ctx context.Context, v *view, cube *catalog.Cube, s sco
 	definition := v.states.factDefinition(cube)
 	condemn(filter(sound, func(segment *catalog.Segment) bool { return segment.Provenance.Definition != definition }))
 
+	// A segment whose events have been dropped cannot be built again, and keeps the lookups that it was built with.
+	if fact := v.states.of(v.model.Fact); fact.AppendOnly {
+		sound = filter(sound, func(segment *catalog.Segment) bool { return segment.Range.From >= fact.KeptFrom })
+	}
+
 	for _, join := range s.lookups {
 		same, err := b.sameLookup(ctx, v, cube, join)
 		if err != nil {

@@ -122,7 +122,7 @@ func (w *watcher) look(ctx context.Context, project *catalog.Project) error {
 	if latest := w.builder.catalog.Current().Projects[w.project]; latest != nil && latest.Schema == project.Schema {
 		for _, cube := range latest.Cubes {
 			if project.Find(cube.Name, cube.Signature) != nil {
-				err = errors.Join(err, w.schedule(latest, cube, statesOf(cube.Model)))
+				err = errors.Join(err, w.schedule(ctx, latest, cube, statesOf(cube.Model)))
 			}
 		}
 	}

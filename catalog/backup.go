@@ -16,6 +16,7 @@ func (v *Version) Image(segments bool) (*Image, error) {
 	edit := &Edit{Version: v.successor()}
 	edit.Jobs = nil
 	if !segments {
+		edit.Logs = nil
 		if err := edit.EachCube(edit.Purge); err != nil {
 			return nil, err
 		}
@@ -58,6 +59,9 @@ func (c *Catalog) Read(image *Image) (*Version, error) {
 		return nil, err
 	}
 	v := &Version{Users: users, Projects: map[string]*Project{}}
+	if v.Logs, err = loadLogs(all); err != nil {
+		return nil, err
+	}
 	for name, definition := range definitions {
 		if v.Projects[name], err = c.loadProject(all, name, *definition); err != nil {
 			return nil, fmt.Errorf("project %s: %w", name, err)

@@ -28,6 +28,7 @@ type Version struct {
 	Projects map[string]*Project
 	Users    map[string]*User
 	Jobs     map[string]*Job // by Job.Key
+	Logs     map[string]*Log // by LogKey
 
 	pins  atomic.Int64
 	next  chan struct{}
@@ -129,8 +130,11 @@ func (c *Catalog) update(change func(*Edit) error, insist bool) error {
 
 func (c *Catalog) tryUpdate(change func(*Edit) error, insist bool) error {
 	old := c.current.Load()
-	edit := &Edit{Version: old.successor(), bind: c.bind}
+	edit := &Edit{Version: old.successor(), bind: c.bind, old: old}
 	if err := change(edit); err != nil {
+		return err
+	}
+	if err := edit.AlignLogs(); err != nil {
 		return err
 	}
 	if err := edit.checkChanged(old); err != nil {
@@ -170,6 +174,7 @@ func (v *Version) successor() *Version {
 		Projects: maps.Clone(v.Projects),
 		Users:    maps.Clone(v.Users),
 		Jobs:     maps.Clone(v.Jobs),
+		Logs:     maps.Clone(v.Logs),
 		next:     make(chan struct{}),
 	}
 }

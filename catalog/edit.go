@@ -11,6 +11,7 @@ import (
 type Edit struct {
 	*Version
 	bind Binder
+	old  *Version // that it follows
 }
 
 // ErrGone means that the project or cube to be edited has been dropped or redefined meanwhile.

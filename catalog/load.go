@@ -21,6 +21,9 @@ func (c *Catalog) load() error {
 	if v.Jobs, err = loadMap[Job](all, "job/"); err != nil {
 		return err
 	}
+	if v.Logs, err = loadLogs(all); err != nil {
+		return err
+	}
 	definitions, err := loadMap[Definition](all, "project/")
 	if err != nil {
 		return err

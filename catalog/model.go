@@ -16,6 +16,8 @@ type Model struct {
 	Where     []*tree.Expr // conjuncts
 	Partition *Partition   // nil if a cube is one segment
 	Changes   *tree.Expr   // nil, or a fact column that rises when a row changes
+	// Stream is set if the fact table is one. Partition is then the time at which its events landed.
+	Stream *Stream
 	// Settings are those under which the model's expressions are evaluated.
 	Settings value.Settings
 	Origin   Origin

@@ -64,7 +64,7 @@ func OpenShared(url string, bind Binder, options NodeOptions) (*Catalog, error) 
 		wake: make(chan struct{}, 1), unbound: map[string]error{},
 	}
 	c.node, db.term = n, n.term.Load
-	c.current.Store(&Version{Projects: map[string]*Project{}, Users: map[string]*User{}, Jobs: map[string]*Job{}, next: make(chan struct{})})
+	c.current.Store(&Version{Projects: map[string]*Project{}, Users: map[string]*User{}, Jobs: map[string]*Job{}, Logs: map[string]*Log{}, next: make(chan struct{})})
 	ctx, stop := context.WithCancel(context.Background())
 	n.stop = stop
 	if err := n.join(); err != nil {

@@ -16,6 +16,8 @@ import (
 //	project/NAME
 //	cube/PROJECT/NAME/SIGNATURE
 //	segment/PROJECT/CUBE/SIGNATURE/ID
+//	log/PROJECT/STREAM
+//	landed/LOG/ID
 type records map[string][]byte
 
 // cubeRecord is a cube's state, but for its segments.
@@ -40,6 +42,7 @@ func difference(old, next *Version) (records, error) {
 		diffMap(changes, "user/", old.Users, next.Users),
 		diffMap(changes, "job/", old.Jobs, next.Jobs),
 		diffMap(changes, "", changedParts(old, next), changedParts(next, old)),
+		diffMap(changes, "", changedLogs(old, next), changedLogs(next, old)),
 	)
 	return changes, err
 }

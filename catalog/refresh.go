@@ -26,12 +26,15 @@ func (c *Catalog) refresh() error {
 	}
 	next, projects := old.successor(), map[string]bool{}
 	next.Number = db.number
+	var logs []string
 	for _, key := range changed {
 		switch kind, name, _ := strings.Cut(key, "/"); kind {
 		case "user":
 			err = reload(next.Users, name, db.all[key])
 		case "job":
 			err = reload(next.Jobs, name, db.all[key])
+		case "log", "landed":
+			logs = append(logs, key)
 		default:
 			name, _, _ = strings.Cut(name, "/")
 			projects[name] = true
@@ -39,6 +42,9 @@ func (c *Catalog) refresh() error {
 		if err != nil {
 			c.node.Log.Error().Err(err).Str("record", key).Msg("a record of the catalog is damaged")
 		}
+	}
+	if err := reloadLogs(next.Logs, logs, db.all); err != nil {
+		return err
 	}
 	for name := range projects {
 		if slices.Contains(changed, "project/"+name) {

@@ -25,6 +25,17 @@ func (r Range) Intersect(other Range) Range {
 	return Range{From: max(r.From, other.From), To: min(r.To, other.To)}
 }
 
+// Hull gives the least range that holds both.
+func (r Range) Hull(other Range) Range {
+	switch {
+	case r.IsEmpty():
+		return other
+	case other.IsEmpty():
+		return r
+	}
+	return Range{From: min(r.From, other.From), To: max(r.To, other.To)}
+}
+
 // Overlaps reports whether r and other share a point.
 func (r Range) Overlaps(other Range) bool { return !r.Intersect(other).IsEmpty() }
 
@@ -53,6 +64,8 @@ type Segment struct {
 	Extents    map[int][2]int64 `json:",omitempty"`
 	Proofs     Proofs
 	Provenance Provenance
+	// Offsets are those of its events, in a stream's cube.
+	Offsets Offsets `json:",omitempty"`
 	// Layout identifies the groups, cuboids and budget by which the Cuboids were chosen.
 	Layout string `json:",omitempty"`
 	// BuiltAt is when its rows were read from the source; for a merged segment, the earliest of them.

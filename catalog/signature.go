@@ -45,7 +45,11 @@ func (s signer) write(fields ...any) {
 
 func (s signer) model() {
 	m := s.of
-	s.write("source", m.Origin.Source.Identity, m.Settings.TimeZone)
+	source := m.Origin.Source.Identity
+	if m.Stream != nil && len(m.Joins) == 0 {
+		source = "" // its events may be past building again, and owe nothing to the source
+	}
+	s.write("source", source, m.Settings.TimeZone)
 	s.table(m.Fact.Table)
 	for _, join := range m.Joins {
 		s.write("join", join.Left)

@@ -15,6 +15,8 @@ type Source struct {
 	// Identity tells one body of data from another, and holds no secret.
 	Identity string
 	Files    []FileTable
+	// Streams are tables that Cubist itself holds. A project that has nothing else has no URL.
+	Streams []Stream
 	// Tables are the visible ones: those of the models, then those listed under tables.
 	Tables []TablePattern
 	// Shared are those of Tables whose rows all users may share though the source has row-level security on them.

@@ -116,7 +116,7 @@ func (e *execution) runPlan() (value.Rows, error) {
 	if e.plan.sourceReads > 0 && !e.mayPushDown() {
 		return nil, sqlerr.Unsupported("pushdown is off, and the query needs the source: %s", e.plan.reason)
 	}
-	if e.plan.sourceReads > 1 {
+	if e.plan.sourceReads+e.plan.landedReads > 1 {
 		if err := e.openSnapshot(); err != nil {
 			return nil, err
 		}
@@ -124,7 +124,7 @@ func (e *execution) runPlan() (value.Rows, error) {
 	if e.run.Reads != nil {
 		e.run.Reads = make([]execute.Read, len(e.plan.inputs))
 	}
-	if e.plan.route == RouteCube && e.plan.exec.IsLocal() && !e.plan.readsClock && !e.request.Options.NoCache &&
+	if e.plan.route == RouteCube && e.plan.landedReads == 0 && e.plan.exec.IsLocal() && !e.plan.readsClock && !e.request.Options.NoCache &&
 		e.distrusted == nil && e.run.Reads == nil {
 		return e.runCached()
 	}

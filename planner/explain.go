@@ -58,7 +58,7 @@ func (e *execution) explain(source string) (lines []string) {
 	}
 	live := 0
 	for _, input := range p.inputs {
-		if input.Live != nil {
+		if input.Live != nil && !input.Landed {
 			live++
 		}
 	}
@@ -109,7 +109,9 @@ func (e *execution) explainInput(input *realization.Realization, source string) 
 			lines = append(lines, fmt.Sprintf("  Store SQL: %.4000s", read.SQL))
 		}
 	}
-	if len(input.Gaps) > 0 {
+	if input.Landed {
+		lines = append(lines, "  Uncubed Events: those that landed in "+realization.FormatRanges(cube.Model, input.Gaps))
+	} else if len(input.Gaps) > 0 {
 		lines = append(lines, "  Pushdown to "+source+" for "+realization.FormatRanges(cube.Model, input.Gaps))
 	}
 	if input.Edges {

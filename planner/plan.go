@@ -28,6 +28,8 @@ type plan struct {
 	reasons []realization.Reason
 	// sourceReads counts the statements that read the source's tables.
 	sourceReads int
+	// landedReads counts those that read only a stream's uncubed events.
+	landedReads int
 	// late says that the plan was made with realization.Request.Late.
 	late bool
 	// exactErrors says that an error in a value is one that the source would raise too, whatever its own plan.
@@ -96,14 +98,16 @@ func (e *execution) hit(w *rewriter, q *tree.Query) *plan {
 	p.reasons = w.reasons
 	for _, input := range w.inputs {
 		p.reasons = append(p.reasons, input.Remarks...)
-		if input.Live != nil {
+		if input.Landed {
+			p.landedReads++
+		} else if input.Live != nil {
 			p.sourceReads++
 		}
 	}
 	original := e.request.Query
 	oneBlock := !slices.ContainsFunc(original.Relations(), func(r *tree.Relation) bool { return !isTable(r) }) &&
 		!original.Contains(func(e *tree.Expr) bool { return e.Query != nil })
-	p.exactErrors = oneBlock && !e.late && original.Limit == nil && p.sourceReads == 0
+	p.exactErrors = oneBlock && !e.late && original.Limit == nil && p.sourceReads+p.landedReads == 0
 	return e.described(p)
 }
 

@@ -92,8 +92,11 @@ type Config struct {
 	URL         string // or a folder's path
 	Connections int    // the most that are open at once
 	Files       []FileTable
-	TempDir     string // for whatever an embedded engine spills
-	Memory      int64  // past which it spills; 0 leaves that to the engine
+	// Streams are those of Project, whose own TimeZone may be empty.
+	Streams           []catalog.Stream
+	Project, TimeZone string
+	TempDir           string // for whatever an embedded engine spills
+	Memory            int64  // past which it spills; 0 leaves that to the engine
 }
 
 // FileTable says how to read a table of a folder.

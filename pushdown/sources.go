@@ -56,18 +56,24 @@ func (s *Sources) For(p *catalog.Project) (Source, error) {
 func (s *Sources) Open(p *catalog.Project) (Source, error) { return s.open(s.configOf(p)) }
 
 func (s *Sources) configOf(p *catalog.Project) Config {
-	return Config{URL: p.Source.URL, Connections: p.Pushdown.Connections, Files: p.Source.Files, TempDir: s.tempDir, Memory: s.Memory}
+	config := Config{URL: p.Source.URL, Connections: p.Pushdown.Connections, Files: p.Source.Files, TempDir: s.tempDir, Memory: s.Memory}
+	if len(p.Source.Streams) > 0 {
+		config.Streams, config.Project, config.TimeZone = p.Source.Streams, p.Name, p.Settings.TimeZone
+	}
+	return config
 }
 
 func (s *Sources) find(project string, config Config) Source {
 	for _, entry := range s.opened[project] {
 		if entry.config.URL == config.URL && entry.config.Connections == config.Connections &&
-			(len(config.Files)+len(entry.config.Files) == 0 || reflect.DeepEqual(entry.config.Files, config.Files)) {
+			entry.config.TimeZone == config.TimeZone && sameList(entry.config.Streams, config.Streams) && sameList(entry.config.Files, config.Files) {
 			return entry.source
 		}
 	}
 	return nil
 }
+
+func sameList[T any](a, b []T) bool { return len(a)+len(b) == 0 || reflect.DeepEqual(a, b) }
 
 // Close closes every source.
 func (s *Sources) Close() {

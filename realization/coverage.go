@@ -48,11 +48,20 @@ func (m *matcher) cover() *Realization {
 	}
 	gap(catalog.Range{From: next, To: catalog.NoEnd})
 
-	if len(found.Gaps) > 0 {
+	if len(found.Gaps) > 0 && len(m.edges) == 0 && len(faults) == 0 && m.model.Stream != nil {
+		found.Live = m.live(found.Gaps)
+		found.Landed = found.Live != nil
+	}
+	if len(found.Gaps) > 0 && !found.Landed {
 		found.Remarks = append(faults, m.notBuilt(found.Gaps))[:1]
+		found.cost += costOfGaps
+	} else if found.Landed && m.cube.Manual {
 		found.cost += costOfGaps
 	}
 	if found.Edges = len(m.edges) > 0; found.Edges {
+		if m.model.Stream != nil && len(faults) == 0 && len(m.segments) > 0 {
+			found.Remarks = nil // a stream always has a gap at its end
+		}
 		found.Remarks = append(found.Remarks, m.reason(RaggedRange, "align the range, or add a finer dimension",
 			"the filter cuts through a span of a time dimension, at %s", m.queryText(m.edges[0])))
 		found.cost += costOfEdges

@@ -55,6 +55,8 @@ type Realization struct {
 	Live  *tree.Query
 	Gaps  []catalog.Range
 	Edges bool
+	// Landed says that Live reads only a stream's uncubed events, which are Cubist's own, so that this is still a hit.
+	Landed bool
 
 	// Owner is the declared cube: that of the roll-up, unless that reads a lookup's snapshot.
 	Owner *catalog.Cube

@@ -37,6 +37,9 @@ func bindModel(project *catalog.Project, declared projectfile.Model, env *eval.E
 	if err := errors.Join(m.bindWhere(declared.Where), m.bindPartition(declared.Partition), m.bindChanges(declared.Changes)); err != nil {
 		return nil, err
 	}
+	if err := m.bindStream(project.Source, declared); err != nil {
+		return nil, err
+	}
 	return m, nil
 }
 

@@ -34,7 +34,7 @@ func (c *cube) bindRanges(declared projectfile.Cube) (err error) {
 		}
 		return nil
 	}
-	if declared.Start.Given() {
+	if declared.Start.Given() && c.Model.Stream == nil {
 		if c.Start, err = c.Model.Partition.ParsePoint(declared.Start.Value); err != nil {
 			return declared.Start.Wrap(err)
 		}

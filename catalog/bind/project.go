@@ -55,7 +55,7 @@ func Read(path, text string) (*Draft, error) {
 		Definition: catalog.Definition{Path: path, Text: text},
 		Pushdown:   pushdownOf(file.Pushdown),
 	}}
-	if err := errors.Join(checkNames(file), d.readAdvisor(), d.readTimeZone(), d.readSource(), d.readTables()); err != nil {
+	if err := errors.Join(checkNames(file), d.readAdvisor(), d.readTimeZone(), d.readSource(), d.readStreams(), d.readTables()); err != nil {
 		return nil, err
 	}
 	return d, nil

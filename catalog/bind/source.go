@@ -24,6 +24,7 @@ func (d *Draft) readSource() error {
 	declared, source := d.file.Source, &d.Outline.Source
 	scheme, rest, isURL := strings.Cut(declared.Value, "://")
 	switch scheme = strings.ToLower(scheme); {
+	case !declared.Given():
 	case isURL && (scheme == "postgres" || scheme == "postgresql"):
 		source.URL = scheme + "://" + rest
 		config, err := pgconn.ParseConfig(source.URL)
@@ -157,6 +158,10 @@ func (d *Draft) checkTables(schema *tree.Schema, others func(schema string) []*t
 			}
 		}
 		if slices.ContainsFunc(schema.Tables, pattern.Matches) {
+			continue
+		}
+		if !d.file.Source.Given() {
+			faults = append(faults, d.named[i].Fault("%s is not a stream, and the project has no source", cmp.Or(pattern.Name, pattern.Schema)))
 			continue
 		}
 		fault := d.named[i].Fault("the source has no table %s.%s", pattern.Schema, cmp.Or(pattern.Name, "*")).

@@ -201,9 +201,6 @@ func (d *decoder) mapping(node *yaml.Node, target reflect.Value, what string) {
 }
 
 func (d *decoder) unknownKey(key *yaml.Node, keys []string, what string) *Error {
-	if key.Value == "streams" {
-		return d.at(key).Fault("streams are not supported by this version")
-	}
 	fault := d.at(key).Fault("unknown key %q in %s", key.Value, what)
 	if nearest, ok := suggest.Nearest(key.Value, keys); ok {
 		return fault.Suggest("Did you mean %s?", nearest)

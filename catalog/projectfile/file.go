@@ -6,9 +6,10 @@ package projectfile
 type File struct {
 	Place
 	Project  Text     `yaml:"project,required"`
-	Source   Text     `yaml:"source,required"`
+	Source   Text     `yaml:"source"`
 	TimeZone Text     `yaml:"timezone"`
 	Tables   []Table  `yaml:"tables"`
+	Streams  []Stream `yaml:"streams"`
 	Pushdown Pushdown `yaml:"pushdown"`
 	Advisor  Advisor  `yaml:"advisor"`
 	Models   []Model  `yaml:"models"`
@@ -30,7 +31,37 @@ type Table struct {
 	AcceptRowSecurity Bool    `yaml:"accept_row_security"`
 }
 
-// Columns are the names and types of a file's columns, in order.
+// Stream is a Kafka topic that is read as a table.
+type Stream struct {
+	Place
+	Name      Text     `yaml:"name,required"`
+	Brokers   []Text   `yaml:"brokers,required,single"`
+	Topic     Text     `yaml:"topic,required"`
+	Time      Text     `yaml:"time,required"`
+	Columns   Columns  `yaml:"columns,required"`
+	Retention Duration `yaml:"retention"`
+	TLS       *TLS     `yaml:"tls"`
+	SASL      *SASL    `yaml:"sasl"`
+}
+
+// TLS says how to trust a broker, and to be trusted by it.
+type TLS struct {
+	Place
+	Enabled     Bool `yaml:"enabled,alone"`
+	CA          Text `yaml:"ca"`
+	Certificate Text `yaml:"certificate"`
+	Key         Text `yaml:"key"`
+}
+
+// SASL is a login to a broker.
+type SASL struct {
+	Place
+	Mechanism Text `yaml:"mechanism,required"`
+	User      Text `yaml:"user,required"`
+	Password  Text `yaml:"password,required"`
+}
+
+// Columns are the names and types of a stream's or file's columns, in order.
 type Columns []struct{ Name, Type Text }
 
 // Pushdown bounds what misses may cost the source.

@@ -24,6 +24,7 @@ import (
 func demoCommand() *cobra.Command {
 	var flags serverFlags
 	var rows int64
+	var streaming bool
 	cmd := &cobra.Command{
 		Use:   "demo",
 		Short: "Generate a shop's sales, build cubes on them, and serve them",
@@ -38,6 +39,14 @@ func demoCommand() *cobra.Command {
 			}
 			defer s.close()
 			d := demonstration{server: s, terminal: terminal{out: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()}, rows: rows, began: time.Now()}
+			if d.Catalog.Current().Projects[demo.StreamProject] != nil { // its broker has gone
+				if err := d.As(access.System).DropProject(demo.StreamProject); err != nil {
+					return err
+				}
+			}
+			if streaming {
+				return d.showStream(cmd.Context())
+			}
 			if err := d.prepare(cmd.Context()); err != nil {
 				return err
 			}
@@ -46,6 +55,7 @@ func demoCommand() *cobra.Command {
 	}
 	flags.add(cmd.Flags(), "cubist-demo", "warn")
 	cmd.Flags().Int64Var(&rows, "rows", 10_000_000, "how many sales to generate")
+	cmd.Flags().BoolVar(&streaming, "stream", false, "cube a live stream of clicks instead, with no broker to install")
 	return cmd
 }
 
@@ -58,13 +68,16 @@ type demonstration struct {
 	projectFile string
 }
 
-// prepare generates the data if it is not there yet, and applies the project.
-func (d *demonstration) prepare(ctx context.Context) error {
+func (d *demonstration) adminURL(project string) (string, error) {
 	password, err := d.setUpAdmin(true)
-	if err != nil {
+	return (&url.URL{Scheme: "postgres", User: url.UserPassword(adminUser, password), Host: d.ports.sql.local(), Path: project}).String(), err
+}
+
+// prepare generates the data if it is not there yet, and applies the project.
+func (d *demonstration) prepare(ctx context.Context) (err error) {
+	if d.url, err = d.adminURL(demo.Project); err != nil {
 		return err
 	}
-	d.url = (&url.URL{Scheme: "postgres", User: url.UserPassword(adminUser, password), Host: d.ports.sql.local(), Path: demo.Project}).String()
 	bar := d.newProgress()
 	d.projectFile, err = demo.Generate(ctx, d.data.path("demo"), d.rows, func(fraction float64) {
 		bar.set(fraction, fmt.Sprintf("generating %s sales as Parquet", humanize.Comma(d.rows)))

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -16,11 +17,19 @@ func initCommand() *cobra.Command {
 	var request draft.Request
 	cmd := &cobra.Command{
 		Use: "init SOURCE [FACT_TABLE]", Short: "Print a project file, drafted from a source's keys and data", Args: arguments(1, 2),
-		Example: "  cubist init postgres://reader@localhost/shop sales > shop.yaml\n  cubist init ./parquet > project.yaml",
+		Example: "  cubist init postgres://reader@localhost/shop sales > shop.yaml\n  cubist init ./parquet > project.yaml\n  cubist init kafka://localhost:9092/clicks > web.yaml",
 	}
 	cmd.Flags().StringSliceVar(&request.Schemas, "schema", nil, "`names` of the schemas to look in (default public, and the fact table's)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		request.Source, request.Fact = args[0], append(args, "")[1]
+		if draft.IsTopic(request.Source) {
+			text, err := draft.Stream(cmd.Context(), request.Source, request.Fact)
+			if strings.Contains(text, draft.PasswordVariable) {
+				cmd.PrintErrf("The file has %s in place of the password. Set that for `cubist serve`.\n", draft.PasswordVariable)
+			}
+			_, writeErr := fmt.Fprint(cmd.OutOrStdout(), text)
+			return cmp.Or(err, writeErr)
+		}
 		temp, err := os.MkdirTemp("", "cubist-init")
 		if err != nil {
 			return err

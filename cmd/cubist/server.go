@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/cubist-db/cubist/builder"
+	"github.com/cubist-db/cubist/builder/stream"
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/catalog/projectfile"
@@ -20,6 +21,7 @@ import (
 	"github.com/cubist-db/cubist/planner/advisor"
 	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/pushdown/connect"
+	"github.com/cubist-db/cubist/pushdown/landed"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/monitor"
@@ -95,8 +97,13 @@ func (s *server) open(flags *serverFlags) error {
 	if err != nil {
 		return err
 	}
-	s.Sources = pushdown.NewSources(connect.Open, s.data.temp())
-	s.closers = append(s.closers, store.Close, func() error { s.Sources.Close(); return nil })
+	shelf, _ := store.(landed.Shelf)
+	s.Landed = landed.New(s.Catalog, landed.Options{
+		Dir: s.data.path("streams"), Shelf: shelf, TempDir: s.data.temp(), Memory: flags.build.Memory + flags.queries.Memory,
+	})
+	options.Landed = s.Landed
+	s.Sources = pushdown.NewSources(s.Landed.Opener(connect.Open), s.data.temp())
+	s.closers = append(s.closers, store.Close, s.Landed.Close, func() error { s.Sources.Close(); return nil })
 	s.Builder = builder.New(s.Catalog, store, s.Sources, options)
 	s.Planner = planner.New(store, s.Sources, s.Builder)
 	s.Advisor = &advisor.Advisor{Catalog: s.Catalog, Planner: s.Planner, Builder: s.Builder, Sources: s.Sources, Dir: s.data.path("queries"), Log: s.Log}
@@ -158,6 +165,7 @@ func (s *server) run(ctx context.Context, alongside func(context.Context) error)
 	parts.Go(func() error { return s.drainAfter(ctx, running, sessions) })
 	parts.Go(func() error { return s.Builder.Run(running) })
 	parts.Go(func() error { return s.Advisor.Run(running) })
+	parts.Go(func() error { return stream.Sweep(running, s.Landed, s.Log) })
 	if listener := s.ports.sql.listener; listener != nil {
 		parts.Go(func() error {
 			return pgwire.New(sessions, pgwire.Options{Certificate: s.ports.certificate, Log: s.Log}).Serve(running, listener)

@@ -65,6 +65,9 @@ func (c column) isHidden() bool {
 // value makes a new reference, so that each has its own place in the text.
 func (b *binder) value(c column) *tree.Expr {
 	if c.merged == nil {
+		if table := c.relation.Table; table != nil && table.Columns[c.index].Derived != nil {
+			return b.derivedColumn(c.relation, table.Columns[c.index].Derived)
+		}
 		return c.relation.Column(c.index)
 	}
 	e := *b.reuse(c.merged)

@@ -58,7 +58,18 @@ type TableColumn struct {
 	Comment string `json:",omitempty"`
 	// Hidden columns, such as a catalog's tableoid, are left out of *.
 	Hidden bool `json:",omitempty"`
+	// Derived is set for a column that only names an expression of another.
+	Derived *Derivation `json:",omitempty"`
 }
+
+// Derivation is SQL over one column of the same table, which it calls DerivedFrom.
+type Derivation struct {
+	Column int
+	SQL    string
+}
+
+// DerivedFrom is the name of the column in a Derivation.
+const DerivedFrom = "origin"
 
 // Key is a validated constraint that holds for every row of the table. Columns are indexes into Table.Columns.
 type Key struct {

@@ -86,7 +86,7 @@ func (s *snapshot) start(ctx context.Context, statement *pushdown.Statement) (*r
 	r := &reading{source: s.source}
 	marked := *statement
 	var filters map[*tree.Table][]*tree.Expr
-	marked.Query, filters = findFilters(statement.Query)
+	marked.Query, filters = pushdown.FindFilters(statement.Query)
 	env := &eval.Env{Settings: statement.Settings, Schema: &tree.Schema{Collations: duck.Collations()}}
 	engine := duck.Engine{DB: s.source.db, Table: func(ctx context.Context, table *tree.Table) (duck.Table, error) {
 		c, err := s.content(ctx, table)

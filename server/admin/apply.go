@@ -35,6 +35,8 @@ type Application struct {
 // errUndo takes back an update that was only made to see its effect.
 var errUndo = errors.New("not to be applied")
 
+var errDropsEvents = errors.New("the file would drop events of a stream")
+
 // Apply defines a project from its file. After an error nothing has changed.
 func (s Caller) Apply(ctx context.Context, a Application) (plan Plan, err error) {
 	name := projectfile.NameOf(a.Text)
@@ -86,7 +88,14 @@ func (s Caller) apply(ctx context.Context, name string, a Application) (plan Pla
 			project.History = catalog.History{ServedPath: a.Path, ServedSum: checksum(a.Text)}
 		}
 		e.Define(project)
-		if plan = planOf(old, e.Projects[project.Name]); a.DryRun || plan.DropsData && !a.DropData {
+		plan = planOf(old, e.Projects[project.Name])
+		plan.addStreams(e.Version, old, project)
+		if err := e.AlignLogs(); err != nil {
+			return fileError(err)
+		}
+		if a.served && plan.dropsEvents {
+			return errDropsEvents
+		} else if a.DryRun || plan.DropsData && !a.DropData {
 			return errUndo
 		}
 		return nil
@@ -122,6 +131,10 @@ func (s *Service) ApplyServed(ctx context.Context, file *catalog.Project) error 
 		}
 	}
 	_, err := s.As(access.System).Apply(ctx, Application{Path: path, Text: text, DropData: true, served: true})
+	if errors.Is(err, errDropsEvents) {
+		s.Log.Warn().Err(err).Str("project", file.Name).Msg("serving the project as it was last applied; `cubist apply` shows what would go, and asks")
+		return nil
+	}
 	if old != nil && sqlerr.Is(err, "08") {
 		s.Log.Warn().Err(err).Str("project", old.Name).Msg("serving the project as it was last applied; run `cubist apply` once its source is back")
 		return nil

@@ -61,6 +61,9 @@ func widens(old, next *catalog.Project) string {
 	if !reflect.DeepEqual(next.Source.Files, old.Source.Files) {
 		return "changes how files are read"
 	}
+	if !reflect.DeepEqual(next.Source.Streams, old.Source.Streams) {
+		return "changes the streams"
+	}
 	for _, pattern := range next.Source.Tables {
 		if pattern.Name == "" && !slices.Contains(old.Source.Tables, pattern) {
 			return fmt.Sprintf("names the whole schema %s", pattern.Schema)

@@ -29,16 +29,17 @@ type procedure struct {
 }
 
 var procedures = map[string]procedure{
-	"build":       jobProcedure(catalog.BuildJob),
-	"refresh":     jobProcedure(catalog.RefreshJob),
-	"merge":       jobProcedure(catalog.MergeJob),
-	"enable":      cubeProcedure(Caller.Enable),
-	"disable":     cubeProcedure(Caller.Disable),
-	"purge":       cubeProcedure(Caller.Purge),
-	"drop":        cubeProcedure(Caller.Drop),
-	"pause_job":   steeringProcedure(Caller.PauseJob),
-	"resume_job":  steeringProcedure(Caller.ResumeJob),
-	"discard_job": steeringProcedure(Caller.DiscardJob),
+	"build":         jobProcedure(catalog.BuildJob),
+	"refresh":       jobProcedure(catalog.RefreshJob),
+	"merge":         jobProcedure(catalog.MergeJob),
+	"enable":        cubeProcedure(Caller.Enable),
+	"disable":       cubeProcedure(Caller.Disable),
+	"purge":         cubeProcedure(Caller.Purge),
+	"drop":          cubeProcedure(Caller.Drop),
+	"pause_job":     steeringProcedure(Caller.PauseJob),
+	"resume_job":    steeringProcedure(Caller.ResumeJob),
+	"discard_job":   steeringProcedure(Caller.DiscardJob),
+	"resume_stream": {[]string{"stream"}, 1, func(_ context.Context, c call) error { return c.ResumeStream(c.project, c.args[0]) }},
 	"clone": {[]string{"cube", "new_name"}, 2, func(_ context.Context, c call) error {
 		return c.Clone(c.project, c.args[0], c.args[1])
 	}},

@@ -15,6 +15,9 @@ type Plan struct {
 	Cubes     []Change `json:"cubes"`
 	DropsData bool     `json:"drops_data"`
 	Applied   bool     `json:"applied"`
+
+	// dropsEvents marks a loss that no build can make good.
+	dropsEvents bool
 }
 
 // Change is what happens to one cube.

@@ -116,6 +116,7 @@ type Segment struct {
 	Bytes      int64     `json:"bytes"`
 	BuiltAt    time.Time `json:"built_at"`
 	VerifiedAt time.Time `json:"verified_at,omitzero"`
+	Offsets    string    `json:"offsets,omitzero"` // of a stream's events, by partition
 }
 
 func (s *Service) segments(project *catalog.Project) (rows []Segment) {
@@ -123,7 +124,7 @@ func (s *Service) segments(project *catalog.Project) (rows []Segment) {
 		for _, segment := range cube.Segments {
 			row := Segment{
 				Cube: cube.Name, ID: segment.ID, State: "ready", SourceRows: segment.SourceRows, Cuboids: int64(len(segment.Cuboids)),
-				BuiltAt: segment.BuiltAt, VerifiedAt: s.Builder.LastVerified(cube, segment),
+				BuiltAt: segment.BuiltAt, VerifiedAt: s.Builder.LastVerified(cube, segment), Offsets: segment.Offsets.String(),
 			}
 			if segment.Range.From != catalog.NoStart {
 				row.From = cube.Model.Partition.FormatPoint(segment.Range.From)

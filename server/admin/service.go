@@ -18,6 +18,7 @@ import (
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/planner/advisor"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/pushdown/landed"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/storage"
 )
@@ -32,6 +33,7 @@ type Service struct {
 	Planner *planner.Planner
 	Advisor *advisor.Advisor
 	Store   storage.Store
+	Landed  *landed.Store
 	Log     zerolog.Logger
 	// Release is Cubist's version, and TempDir a directory that is on the file system of Store.
 	Release, TempDir string
@@ -46,8 +48,9 @@ type Project struct {
 	Source     string `json:"source"`
 	SourceDown bool   `json:"source_down"`
 	// Role is the caller's.
-	Role  catalog.Role `json:"role"`
-	Cubes []Cube       `json:"cubes"`
+	Role    catalog.Role `json:"role"`
+	Cubes   []Cube       `json:"cubes"`
+	Streams []Stream     `json:"streams"`
 }
 
 // Projects lists by name the projects that the caller may view.
@@ -76,7 +79,8 @@ func (s Caller) summary(project *catalog.Project) Project {
 	if user, err := s.Access.User(s.Who); err == nil {
 		role, _ = access.RoleOf(s.Catalog.Current(), user, project.Name)
 	}
-	return Project{Name: project.Name, Source: project.Source.Identity, SourceDown: s.Builder.SourceDown(project.Name), Role: role, Cubes: s.cubes(project)}
+	return Project{Name: project.Name, Source: project.Source.Identity, SourceDown: s.Builder.SourceDown(project.Name), Role: role, Cubes: s.cubes(project),
+		Streams: s.streams(project)}
 }
 
 // Project gives a project as it is now, if the caller may do action on it.

@@ -36,6 +36,8 @@ var views = []view{
 	newSlowView(16006, "recommendations", "The cubes that queries lack, and what the advisor has done", access.ViewQueries, Caller.recommendations),
 	newView(16021, "job_steps", "The steps of recent jobs, with their timings", access.ViewJobs, Caller.jobSteps),
 	newView(16022, "job_log", "The logs of recent jobs", access.ViewJobs, Caller.jobLog),
+	newView(16030, "streams", "Each stream with its state, lag and landed events", access.View, Caller.streams),
+	newView(16031, "stream_partitions", "How far each partition of a stream has been read", access.View, Caller.streamPartitions),
 	newView(16020, "members", "The users and groups that have a role on the project", access.Grant, Caller.members),
 }
 

@@ -5,6 +5,7 @@ package backup
 import (
 	"archive/tar"
 	"bytes"
+	"context"
 	"encoding/json"
 	"io"
 	"time"
@@ -23,6 +24,8 @@ const (
 	format       = 1
 	manifestName = "cubist-backup.json"
 	storeFolder  = "cubes/"
+	// landedFolder lies within it, and holds the events of streams.
+	landedFolder = "landed/"
 )
 
 type manifest struct {
@@ -67,6 +70,11 @@ func Write(s admin.Caller, to io.Writer, data bool) error {
 		if err == nil && data {
 			err = archive.Export(v.Stored(), func(name string, size int64, content io.Reader) error {
 				return add(files, storeFolder+name, size, content)
+			})
+		}
+		if err == nil && data {
+			err = s.Landed.Export(context.Background(), v.Logs, func(name string, size int64, content io.Reader) error {
+				return add(files, storeFolder+landedFolder+name, size, content)
 			})
 		}
 		// After an error the file is left without its end, so that it cannot pass for a whole one.

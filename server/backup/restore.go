@@ -7,6 +7,7 @@ import (
 	"io"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/pushdown/landed"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/storage"
@@ -104,8 +106,14 @@ func restoreData(ctx context.Context, s admin.Caller, restored *catalog.Version,
 		return err
 	}
 	cubes := restored.Stored()
-	if err := archive.CheckExport(ctx, dir, cubes); err != nil {
+	events := filepath.Join(dir, landedFolder)
+	if err := errors.Join(archive.CheckExport(ctx, dir, cubes), landed.CheckExport(events, restored.Logs)); err != nil {
 		return errDamaged(err)
+	}
+	release, err := s.Landed.Import(ctx, events, restored.Logs)
+	defer release()
+	if err != nil {
+		return err
 	}
 	enable, err := vacate(s)
 	if err != nil {
@@ -116,7 +124,7 @@ func restoreData(ctx context.Context, s admin.Caller, restored *catalog.Version,
 			return err
 		}
 		return s.Catalog.Update(func(e *catalog.Edit) error {
-			e.Projects = restored.Projects
+			e.Projects, e.Logs = restored.Projects, maps.Clone(restored.Logs)
 			replaceUsers(e, s.Who, restored.Users)
 			return nil
 		})

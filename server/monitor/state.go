@@ -19,6 +19,11 @@ var (
 	cubeBytes      = gauge("cubist_cube_bytes", "The size of a cube's files.", "cube")
 	cubeSegments   = gauge("cubist_cube_segments", "A cube's segments.", "cube")
 	cubeSourceRows = gauge("cubist_cube_source_rows", "The rows of the source that a cube stands for.", "cube")
+	streamUp       = gauge("cubist_stream_up", "1 unless a stream is stopped, or is retrying after a failure.", "stream")
+	streamLag      = gauge("cubist_stream_lag_offsets", "The committed offsets of a stream's topic that have yet to land.", "stream")
+	streamBytes    = gauge("cubist_stream_bytes", "The size of a stream's landed events.", "stream")
+	streamEvents   = gauge("cubist_stream_events_total", "The events of a stream that have landed.", "stream")
+	streamRejects  = gauge("cubist_stream_rejects_total", "The records of a stream that could not be read.", "stream")
 	recentJobs     = gauge("cubist_jobs", "The recent jobs in each state.", "state")
 	oldestJob      = gauge("cubist_job_running_seconds", "The time of the job that has been running longest.")
 )
@@ -45,6 +50,13 @@ func (c state) Collect(out chan<- prometheus.Metric) {
 			if cube.AgeSeconds != nil && cube.State != "disabled" {
 				put(cubeAge, *cube.AgeSeconds, cube.Name, cube.Refresh)
 			}
+		}
+		for _, stream := range project.Streams {
+			put(streamUp, map[bool]float64{true: 1}[stream.Error == ""], stream.Name)
+			put(streamLag, float64(stream.Lag), stream.Name)
+			put(streamBytes, float64(stream.Bytes), stream.Name)
+			out <- prometheus.MustNewConstMetric(streamEvents, prometheus.CounterValue, float64(stream.Events), project.Name, stream.Name)
+			out <- prometheus.MustNewConstMetric(streamRejects, prometheus.CounterValue, float64(stream.Rejects), project.Name, stream.Name)
 		}
 		jobs, _ := server.Jobs(project.Name) // a project that has just been dropped has none
 		counts, longest := map[string]float64{}, 0.0

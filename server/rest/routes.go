@@ -57,6 +57,10 @@ var projectRoutes = []route{
 		}
 		return admin.DescribeTable(table), nil
 	}),
+	lists("GET "+projectPath+"/streams", "List the streams", func(c *call) ([]admin.Stream, error) { return c.Streams(c.project()) }),
+	does("POST "+projectPath+"/streams/{stream}/resume", "Let a stopped stream go on without its missing events", func(c *call) error {
+		return c.ResumeStream(c.project(), c.r.PathValue("stream"))
+	}),
 	lists("GET "+projectPath+"/models", "List the models", func(c *call) ([]admin.Model, error) { return c.Models(c.project()) }),
 	gives("GET "+projectPath+"/models/{model}", "Get a model", func(c *call) (admin.Model, error) { return c.Model(c.project(), c.r.PathValue("model")) }),
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 
 	lru "github.com/hashicorp/golang-lru/v2"
 
@@ -48,6 +49,9 @@ type store struct {
 	prefix string // of its tables' names
 	node   Node
 
+	shelf     string // the table of landed files, which lacks the prefix
+	shelfMade atomic.Bool
+
 	inventory inventory
 	lists     *lru.Cache[string, value.Table]
 
@@ -61,7 +65,7 @@ func Open(ctx context.Context, options Options) (storage.Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &store{prefix: "cubist_" + options.Owner + "_", node: options.Node, inUse: map[string]bool{}}
+	s := &store{prefix: "cubist_" + options.Owner + "_", shelf: "cubist_landed_" + options.Owner, node: options.Node, inUse: map[string]bool{}}
 	if s.node == nil {
 		s.node = alone{}
 	}

@@ -40,8 +40,9 @@ func OpenWithin(memory int64, spillDir string, folders ...string) (*DB, error) {
 	defer duckdb.DestroyConfig(&config)
 	duckdb.SetConfig(config, "autoinstall_known_extensions", "false")
 	duckdb.SetConfig(config, "autoload_known_extensions", "false")
+	limit := "40%" // of the machine's; builds and the cubes need the rest
 	if memory > 0 {
-		duckdb.SetConfig(config, "memory_limit", fmt.Sprintf("%dB", memory))
+		limit = fmt.Sprintf("%dB", memory)
 	}
 
 	db := &DB{types: map[string]duckdb.LogicalType{}, functions: map[string]string{}}
@@ -50,7 +51,7 @@ func OpenWithin(memory int64, spillDir string, folders ...string) (*DB, error) {
 		return nil, fmt.Errorf("starting the embedded engine: %s", message)
 	}
 	duckdb.Connect(db.database, &db.admin)
-	err := db.configure(spillDir, folders)
+	err := db.configure(limit, spillDir, folders)
 	if err == nil {
 		err = db.registerRows()
 	}
@@ -61,14 +62,14 @@ func OpenWithin(memory int64, spillDir string, folders ...string) (*DB, error) {
 	return db, nil
 }
 
-func (db *DB) configure(spillDir string, folders []string) error {
+func (db *DB) configure(memory, spillDir string, folders []string) error {
 	for _, setting := range []string{
 		"TimeZone = 'UTC'",
 		"Calendar = 'gregorian'",
 		"default_null_order = 'postgres'",
 		"ieee_floating_point_ops = false",
 		"enable_external_file_cache = false", // the system caches files, and notices when they change
-		"memory_limit = '40%'",               // of the machine's; builds and the cubes need the rest
+		"memory_limit = " + Quote(memory),
 		"temp_directory = " + Quote(spillDir),
 		"allowed_directories = " + QuoteList(folders),
 		"enable_external_access = false",
