@@ -10,7 +10,7 @@ build:
 
 # One package at a time: most of them keep PostgreSQL and a server busy as well.
 test: build
-	@scripts/require postgresql pooler clients clickhouse
+	@scripts/require postgresql kafka pooler clients clickhouse
 	go test -p 1 -timeout 30m ./...
 
 test-superset: build

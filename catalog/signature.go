@@ -81,7 +81,11 @@ func (s signer) table(table *tree.Table) {
 func (s signer) exprs(list ...*tree.Expr) {
 	s.write(len(list))
 	for _, e := range list {
-		s.write(signedKinds[e.Kind], e.Name, e.Index, e.Collation, e.Variadic)
+		index := e.Index
+		if e.Kind == tree.Column && s.of.Stream != nil && e.Rel == s.of.Fact.ID {
+			index = 0 // a stream's columns move when one is added, and their names say enough
+		}
+		s.write(signedKinds[e.Kind], e.Name, index, e.Collation, e.Variadic)
 		s.valueType(e.Type)
 		switch e.Kind {
 		case tree.Const:

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -99,6 +100,9 @@ func describe(ctx context.Context, client *kgo.Client, kafka catalog.Kafka) (t t
 	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
 	defer cancel()
 	defer func() {
+		if errors.Is(err, io.EOF) {
+			err = fmt.Errorf("the broker closed the connection, as it does when TLS or the SASL login is not what it expects: %w", err)
+		}
 		if err != nil {
 			err = fmt.Errorf("cannot read the topic %s at %s: %w", kafka.Topic, strings.Join(kafka.Brokers, ", "), err)
 		}
