@@ -47,7 +47,11 @@ func (d *Decoder) fromLiteral(t value.Type, kind jx.Type, text string) (value.Va
 func (d *Decoder) fromString(t value.Type, text string) (value.Value, error) {
 	switch {
 	case t.IsText() && strings.IndexByte(text, 0) < 0 && utf8.ValidString(text):
-		return value.Conform(t, value.OfText(text))
+		v, err := value.Conform(t, value.OfText(text))
+		if len(v.Text()) < len(text) {
+			return value.Null, errors.New("it is too long")
+		}
+		return v, err
 	case t.Is(value.Bool):
 		return value.Null, errKind
 	case isNumber(t):

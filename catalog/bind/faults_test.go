@@ -36,7 +36,6 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		"split before text":  {edited("seller]", "coalesce(seller_name, 'x')]"), 13, "splits at every comma"},
 		"split in a mapping": {with("derived: [{column: left(seller_name, 1), of: seller}]"), 16, "split an expression"},
 		"unset variable":     {edited("db.invalid", "${CUBIST_TEST_UNSET}"), 2, "${CUBIST_TEST_UNSET} is not set"},
-		"streams":            {shop + "streams: []\n", 16, "not supported by this version"},
 		"advisor":            {shop + "advisor: atuo\n", 16, "Did you mean auto?"},
 		"source load":        {shop + "advisor: {mode: auto, source_load: 0.5}\n", 16, "such as 10%"},
 		"time zone":          {shop + "timezone: Mars/Olympus\n", 16, "unknown time zone"},

@@ -1,10 +1,9 @@
-package bind_test
+package bind
 
 import (
 	"strings"
 	"testing"
 
-	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/internal/tree"
 )
 
@@ -16,7 +15,7 @@ models:
 `
 
 func signStream(text string) (string, error) {
-	draft, err := bind.Read("/web.yaml", text)
+	draft, err := Read("/web.yaml", text)
 	if err != nil {
 		return "", err
 	}
