@@ -86,6 +86,40 @@ func (m *matcher) fromAlignedBound(e *tree.Expr) *tree.Expr {
 	return nil
 }
 
+// fromWholeDays computes a bound on a timestamp from its day, where the bound is no constant but is sure to be a midnight.
+func (m *matcher) fromWholeDays(e *tree.Expr) *tree.Expr {
+	if e.Kind == tree.Operator && (e.Name == "<=" || e.Name == ">") {
+		e = normal.Turn(e)
+	}
+	if e == nil || e.Kind != tree.Operator || e.Name != ">=" && e.Name != "<" || !e.Args[0].Type.Is(value.Timestamp) ||
+		!isMidnight(e.Args[1]) || m.grainsOf(e.Args[0]) == nil {
+		return nil
+	}
+	start := tree.NewCall("date_trunc", value.Timestamp, tree.NewConst(value.OfText("day"), value.Text), e.Args[0])
+	if expressed, missing := m.express(e.WithArgs(start, e.Args[1])); missing == nil {
+		return expressed
+	}
+	return nil
+}
+
+func isMidnight(e *tree.Expr) bool {
+	switch {
+	case e.Kind == tree.Const:
+		return false // fromAlignedBound does better
+	case e.Type.Is(value.Date):
+		return true
+	case !e.Type.Is(value.Timestamp):
+		return false
+	case e.Kind == tree.Operator && (e.Name == "+" || e.Name == "-"):
+		shift := e.Args[1].Value
+		return shift.Kind() == value.KindInterval && shift.Span().Micros == 0 && isMidnight(e.Args[0])
+	case e.Kind == tree.Cast:
+		return isMidnight(e.Args[0])
+	}
+	g, truncates := grainOf(e)
+	return truncates && g.unit >= day
+}
+
 // splitRagged divides the rows within a bound into the whole spans of the finest dimension, as a condition on that
 // attribute, and the edge, as a condition of the query. It gives nil if there is no such dimension.
 func (m *matcher) splitRagged(e *tree.Expr) (whole, edge *tree.Expr) {

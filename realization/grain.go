@@ -181,6 +181,9 @@ func (m *matcher) fromFinerGrain(e *tree.Expr) *tree.Expr {
 	if comparison := m.fromAlignedBound(e); comparison != nil {
 		return comparison
 	}
+	if comparison := m.fromWholeDays(e); comparison != nil {
+		return comparison
+	}
 	wanted, ok := coarseningOf(e)
 	if b, isBound := m.boundOf(e); isBound && b.time.Type.Is(value.Timestamp) {
 		wanted, ok = b.grain()

@@ -549,3 +549,16 @@ FROM shop;
 SELECT id, s.* FROM shop LEFT JOIN LATERAL (
   SELECT shop_id, channel, count(DISTINCT buyer), count(*) FROM sale WHERE shop_id = shop.id + 6
   GROUP BY 1, 2 ORDER BY 4 DESC, 2 LIMIT 2) AS s ON true;
+
+-- name: bound-from-the-latest-day
+-- route: cube
+SELECT sum(qty) FROM sale WHERE sold_at >= (SELECT max(sold_on) - 30 FROM sale);
+
+-- name: timestamps-joined-to-days
+-- route: cube
+SELECT day, count(sale.id), sum(qty) FROM (VALUES (date '2023-09-01'), ('2024-02-29'), ('2024-03-01')) AS v (day)
+LEFT JOIN sale ON day <= sold_at AND sold_at < day + interval '1 month' GROUP BY 1;
+
+-- name: timestamps-up-to-a-midnight
+-- route: any
+SELECT count(*) FROM sale WHERE sold_at <= (SELECT min(sold_on) FROM sale);
