@@ -86,13 +86,13 @@ func (m *matcher) fromAlignedBound(e *tree.Expr) *tree.Expr {
 	return nil
 }
 
-// fromWholeDays computes a bound on a timestamp from its day, where the bound is no constant but is sure to be a midnight.
+// fromWholeDays computes a bound on a timestamp from its day, where the bound comes from outside the model and is a midnight.
 func (m *matcher) fromWholeDays(e *tree.Expr) *tree.Expr {
 	if e.Kind == tree.Operator && (e.Name == "<=" || e.Name == ">") {
 		e = normal.Turn(e)
 	}
 	if e == nil || e.Kind != tree.Operator || e.Name != ">=" && e.Name != "<" || !e.Args[0].Type.Is(value.Timestamp) ||
-		!isMidnight(e.Args[1]) || m.grainsOf(e.Args[0]) == nil {
+		!isMidnight(e.Args[1]) || e.Args[1].Contains(m.ofModel) || m.grainsOf(e.Args[0]) == nil {
 		return nil
 	}
 	start := tree.NewCall("date_trunc", value.Timestamp, tree.NewConst(value.OfText("day"), value.Text), e.Args[0])

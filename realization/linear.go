@@ -9,10 +9,17 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
+// maxLinearNodes bounds the sums that are taken apart, which takes cubic time.
+const maxLinearNodes = 200
+
 // shareOfLinear takes a sum apart where the parts give exactly the same digits, scale and errors.
 func (m *matcher) shareOfLinear(wanted catalog.Measure) *tree.Expr {
 	arg := wanted.Args[0]
 	if wanted.Kind != catalog.Sum || arg.Kind != tree.Operator || !arg.Type.IsExact() || !cannotOverflow(arg) {
+		return nil
+	}
+	nodes := 0
+	if arg.Contains(func(*tree.Expr) bool { nodes++; return nodes > maxLinearNodes }) {
 		return nil
 	}
 	parts := make([]*tree.Expr, len(arg.Args))
