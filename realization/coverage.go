@@ -1,6 +1,7 @@
 package realization
 
 import (
+	"fmt"
 	"slices"
 	"strings"
 
@@ -164,9 +165,13 @@ func (m *matcher) notBuilt(gaps []catalog.Range) Reason {
 
 // FormatRanges writes ranges of a model's partition for a message.
 func FormatRanges(model *catalog.Model, ranges []catalog.Range) string {
-	texts := make([]string, len(ranges))
-	for i, r := range ranges {
-		texts[i] = model.Partition.FormatRange(r)
+	const most = 6
+	var texts []string
+	for _, r := range ranges[:min(len(ranges), most)] {
+		texts = append(texts, model.Partition.FormatRange(r))
+	}
+	if len(ranges) > most {
+		texts = append(texts, fmt.Sprintf("and %d more", len(ranges)-most))
 	}
 	return strings.Join(texts, ", ")
 }
