@@ -1,4 +1,6 @@
 GOLANGCI_LINT := v2.14.0
+TYPESCRIPT := 5.9.3
+BIOME := 2.6.12
 # The scale factor of the benchmarks' data, and a pattern for the parts to run.
 SCALE ?= 10
 PARTS ?= .
@@ -10,7 +12,7 @@ build:
 
 # One package at a time: most of them keep PostgreSQL and a server busy as well.
 test: build
-	@scripts/require postgresql kafka pooler clients clickhouse
+	@scripts/require postgresql kafka pooler clients clickhouse browser
 	go test -p 1 -timeout 30m ./...
 
 test-superset: build
@@ -23,14 +25,16 @@ check-compose:
 	docker-compose --env-file bin/compose.env --profile superset config --quiet
 
 lint:
-	@scripts/require mypy
+	@scripts/require mypy npm
 	@unformatted=$$(gofmt -l .); [ -z "$$unformatted" ] || { echo "gofmt would change:" $$unformatted; exit 1; }
 	go vet ./...
 	@golangci-lint version --short 2>/dev/null | grep -qx '$(GOLANGCI_LINT:v%=%)' || [ -x bin/$(GOLANGCI_LINT)/golangci-lint ] || \
 		GOBIN='$(CURDIR)/bin/$(GOLANGCI_LINT)' go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT)
 	PATH='$(CURDIR)/bin/$(GOLANGCI_LINT)':"$$PATH" golangci-lint run --allow-serial-runners ./...
 	PATH=/usr/bin:"$$PATH" mypy --strict --cache-dir=/dev/null e2e/clients scripts/chdb-server
+	npx --yes --package typescript@$(TYPESCRIPT) tsc -p server/console
+	npx --yes @biomejs/biome@$(BIOME) lint --error-on-warnings server/console/static/*.js
 
 bench: build
-	@scripts/require postgresql clients clickhouse
+	@scripts/require postgresql clients clickhouse browser
 	go test ./e2e/bench -run '^$$' -bench '$(PARTS)' -benchtime 1x -timeout 2h -scale $(SCALE)

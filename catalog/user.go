@@ -28,12 +28,16 @@ type User struct {
 	// Roles are those granted on each project, the greatest last.
 	Roles    map[string][]Role `json:",omitempty"`
 	Settings map[string]string `json:",omitempty"`
+	Queries  []SavedQuery      `json:",omitempty"`
 }
+
+// SavedQuery is a query that a user keeps in the console.
+type SavedQuery struct{ Project, Name, SQL string }
 
 // Clone gives a copy that can be changed. Its maps are not nil.
 func (u *User) Clone() *User {
 	clone := *u
-	clone.Tokens, clone.Groups = slices.Clone(u.Tokens), slices.Clone(u.Groups)
+	clone.Tokens, clone.Groups, clone.Queries = slices.Clone(u.Tokens), slices.Clone(u.Groups), slices.Clone(u.Queries)
 	clone.Roles, clone.Settings = map[string][]Role{}, map[string]string{}
 	maps.Copy(clone.Roles, u.Roles)
 	maps.Copy(clone.Settings, u.Settings)

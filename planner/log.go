@@ -9,6 +9,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/realization"
 )
 
 const (
@@ -26,6 +27,7 @@ type Record struct {
 	Error, Code         string
 	Elapsed             time.Duration
 	SourceCalls         int
+	Reasons             []realization.Reason // the parts of Reason, shared with the plan
 
 	// What it takes to ask again. The query is nil if the statement was too long, or cubes were turned off.
 	query    *tree.Query
@@ -54,7 +56,7 @@ func (e *execution) record(err error) {
 		if p.route == RouteNone {
 			return // pings would push out all else
 		}
-		record.Route, record.Cube, record.Reason = p.route, p.cubes, p.reason
+		record.Route, record.Cube, record.Reason, record.Reasons = p.route, p.cubes, p.reason, p.reasons
 		for _, counter := range p.hits {
 			counter.Add(1)
 		}

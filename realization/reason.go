@@ -146,6 +146,13 @@ func addLine(list, item string) string {
 	return "add to " + list + ": - " + item
 }
 
+// Addition reads a Fix that adds an item, given as YAML, to one of a cube's lists.
+func Addition(fix string) (list, item string, ok bool) {
+	rest, adds := strings.CutPrefix(fix, "add to ")
+	list, item, ok = strings.Cut(rest, ": - ")
+	return list, item, ok && adds
+}
+
 // queryText writes an expression of the query with the model's names, as the project file would have it.
 func (m *matcher) queryText(e *tree.Expr) string {
 	return tree.Format(e, func(column *tree.Expr) string {

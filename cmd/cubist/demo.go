@@ -65,17 +65,21 @@ type demonstration struct {
 	rows        int64
 	began       time.Time
 	url         string
+	link        string // logs in to the console
 	projectFile string
 }
 
-func (d *demonstration) adminURL(project string) (string, error) {
+// admit makes the administrator's two ways in.
+func (d *demonstration) admit(project string) error {
 	password, err := d.setUpAdmin(true)
-	return (&url.URL{Scheme: "postgres", User: url.UserPassword(adminUser, password), Host: d.ports.sql.local(), Path: project}).String(), err
+	d.url = (&url.URL{Scheme: "postgres", User: url.UserPassword(adminUser, password), Host: d.ports.sql.local(), Path: project}).String()
+	d.link = d.ports.httpURL() + d.links.New(adminUser, password)
+	return err
 }
 
 // prepare generates the data if it is not there yet, and applies the project.
 func (d *demonstration) prepare(ctx context.Context) (err error) {
-	if d.url, err = d.adminURL(demo.Project); err != nil {
+	if err = d.admit(demo.Project); err != nil {
 		return err
 	}
 	bar := d.newProgress()
@@ -120,6 +124,7 @@ func (d *demonstration) present(ctx context.Context) error {
 			query.Title, cube.Seconds()*1000, raw.Seconds()*1000, strings.ReplaceAll(query.SQL, "\n", "\n  "))
 	}
 	d.printf("\nTry them, or any other SQL:\n\n  psql %s\n\n", d.url)
+	d.printf("Or open the console, with a link that logs you in once:\n\n  %s\n\n", d.link)
 	d.printf("In psql, \\timing shows times, EXPLAIN shows the route, and SET cubist.cubes = off reads the raw data.\n")
 	d.printf("The cubes are declared in %s. Ctrl-C stops the server.\n", d.projectFile)
 	return nil

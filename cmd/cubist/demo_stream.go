@@ -19,7 +19,7 @@ const (
 
 // showStream serves a cube of live clicks. Its broker forgets them at the end, so each run starts from none.
 func (d *demonstration) showStream(ctx context.Context) (err error) {
-	if d.url, err = d.adminURL(demo.StreamProject); err != nil {
+	if err = d.admit(demo.StreamProject); err != nil {
 		return err
 	}
 	broker, err := demo.StartBroker()
@@ -45,6 +45,7 @@ func (d *demonstration) showStream(ctx context.Context) (err error) {
 func (d *demonstration) watchStream(ctx context.Context, broker string) error {
 	d.printf("Cubist is cubing %s clicks a second, from a stand-in for Kafka at %s. Try this, or any other SQL:\n\n", humanize.Comma(demoRate), broker)
 	d.printf("  psql %s\n  %s \\watch 1\n\n", d.url, liveQuery)
+	d.printf("Or open the console, with a link that logs you in once:\n\n  %s\n\n", d.link)
 	d.printf("cubist.streams shows the lag, and clicks_rejects the faulty events.\n")
 	d.printf("The cube is declared in %s. Ctrl-C stops the server.\n\n", d.projectFile)
 	conn, err := pgx.Connect(ctx, d.url)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/rs/zerolog"
 
+	"github.com/cubist-db/cubist/server/console"
 	"github.com/cubist-db/cubist/server/kylin"
 	"github.com/cubist-db/cubist/server/rest"
 )
@@ -17,6 +18,7 @@ func (s *server) serveHTTP(ctx context.Context, api *rest.API) error {
 	mux := http.NewServeMux()
 	api.Register(mux)
 	mux.Handle(kylin.Prefix+"/", kylin.New(s.Service, api.Sessions))
+	mux.Handle("/", (&console.Console{Service: s.Service, Sessions: api.Sessions, Links: &s.links}).Handler())
 	web := &http.Server{
 		Handler:           mux,
 		BaseContext:       func(net.Listener) context.Context { return ctx },

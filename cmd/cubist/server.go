@@ -24,6 +24,7 @@ import (
 	"github.com/cubist-db/cubist/pushdown/landed"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/console"
 	"github.com/cubist-db/cubist/server/monitor"
 	"github.com/cubist-db/cubist/server/pgwire"
 	"github.com/cubist-db/cubist/server/rest"
@@ -37,6 +38,7 @@ type server struct {
 	flags   *serverFlags
 	ports   *ports // nil if it is not to serve
 	tail    monitor.Tail
+	links   console.Links
 	closers []func() error
 }
 

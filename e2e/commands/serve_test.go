@@ -173,6 +173,15 @@ func TestDemo(t *testing.T) {
 			t.Errorf("%s: %s %s", sql, difference, raw.Message)
 		}
 	}
+	link, err := http.NewRequest(http.MethodGet, regexp.MustCompile(`http://\S+/login/link\S+`).FindString(output), nil)
+	harness.Must(t, err)
+	for use, logsIn := range []bool{true, false} {
+		response, err := http.DefaultTransport.RoundTrip(link)
+		harness.Must(t, err)
+		if response.Body.Close(); (len(response.Cookies()) > 0) != logsIn {
+			t.Errorf("use %d of the console's link gives the cookies %v", use+1, response.Cookies())
+		}
+	}
 	const segments = "SELECT id FROM cubist.segments ORDER BY 1"
 	built := fmt.Sprint(harness.Query(t, url, segments))
 	stop()

@@ -28,6 +28,9 @@ type Application struct {
 	DropData bool `json:"drop_data,omitzero"`
 	// Force overrides changes that were made through the server since a file was last applied.
 	Force bool `json:"force,omitzero"`
+	// Base makes it an edit through the server. It is the exported text that was edited, or empty for a new project, and
+	// must still be the project's.
+	Base *string `json:"base,omitzero"`
 
 	served bool // it is the file on the server's command line
 }
@@ -76,15 +79,20 @@ func (s Caller) apply(ctx context.Context, name string, a Application) (plan Pla
 			return err
 		}
 		old := e.Projects[project.Name]
+		if err := checkBase(old, a.Base); err != nil {
+			return err
+		}
 		if old != nil {
-			if old.History.Edited && old.Text != a.Text && !a.Force {
+			if old.History.Edited && old.Text != a.Text && !a.Force && a.Base == nil {
 				return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "project %s was edited through the server since its file was applied", old.Name).
 					WithDetail("%s", difference(old, a.Path, a.Text)).
 					WithHint("Keep those edits with `cubist export`, or discard them with `cubist apply --force`.")
 			}
 			project.History = catalog.History{ServedPath: old.History.ServedPath, ServedSum: old.History.ServedSum}
 		}
-		if a.served || project.History.ServedPath == a.Path {
+		if a.Base != nil {
+			project.History.Edited = true
+		} else if a.served || project.History.ServedPath == a.Path {
 			project.History = catalog.History{ServedPath: a.Path, ServedSum: checksum(a.Text)}
 		}
 		e.Define(project)

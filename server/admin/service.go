@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/rs/zerolog"
@@ -39,6 +40,8 @@ type Service struct {
 	Release, TempDir string
 	// CheckSetting spells the name and value of a session's setting as SHOW does, or refuses them.
 	CheckSetting func(name string, value *string) (string, string, error)
+
+	studies sync.Map // *tree.Schema to *study
 }
 
 // Project is a project as it is listed.

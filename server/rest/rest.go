@@ -91,7 +91,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	var body Failure
 	body.Error.Code, body.Error.Message = known.Code, err.Error()
 	body.Error.Detail, body.Error.Hint, body.Error.Position = known.Detail, known.Hint, known.Position
-	status := statusOf(known.Code)
+	status := StatusOf(known.Code)
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Cubist", charset="UTF-8"`)
 	}
@@ -116,7 +116,8 @@ func write(w http.ResponseWriter, code int, body any) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
-func statusOf(code string) int {
+// StatusOf gives the HTTP status for a SQLSTATE.
+func StatusOf(code string) int {
 	switch {
 	case pgerrcode.IsInvalidAuthorizationSpecification(code):
 		return http.StatusUnauthorized
