@@ -41,7 +41,9 @@ func TestOwnMeasures(t *testing.T) {
 	source := pgtest.Database(t, visits)
 	server := harness.Serve(t, harness.Config{Project: visitCube, Source: source})
 	byChannel := func(aggregate string) string { return "SELECT channel, " + aggregate + " AS n FROM visit GROUP BY 1" }
-	top := func(key string) string { return "SELECT " + key + ", sum(ms) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3" }
+	top := func(key string) string {
+		return "SELECT " + key + ", sum(ms) FROM visit GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3"
+	}
 	cases := []struct {
 		own, plain string
 		within     float64

@@ -117,7 +117,9 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 	}
 	// Another job waits its turn.
 	s.Query("CALL cubist.clone('c', 'd')")
-	harness.Must(t, soon(func() error { return shows(harness.Ask(s.URL, "SELECT state FROM cubist.jobs WHERE cube = 'd'"), "pending") }))
+	harness.Must(t, soon(func() error {
+		return shows(harness.Ask(s.URL, "SELECT state FROM cubist.jobs WHERE cube = 'd'"), "pending")
+	}))
 	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('d')", "statement_timeout=300"), "57014", ""))
 	s.Query("CALL cubist.drop('d')")
 	close(goOn)
