@@ -5,7 +5,7 @@ BIOME := 2.6.12
 SCALE ?= 10
 PARTS ?= .
 
-.PHONY: check-compose build test test-superset lint bench
+.PHONY: check-compose build test test-superset soak soak-race release-fixture lint bench
 
 build:
 	go build -o bin/cubist ./cmd/cubist

@@ -73,6 +73,9 @@ func (s Caller) editText(verb, project, cube string, change func(path, text stri
 		if definition.Text, err = change(old.Path, old.Text); err != nil {
 			return fileError(err)
 		}
+		if err := s.checkApplication(e.Version, project, definition.Text); err != nil {
+			return err
+		}
 		next, err := bind.Project(definition)
 		if err != nil {
 			return fileError(err)

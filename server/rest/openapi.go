@@ -1,7 +1,6 @@
 package rest
 
 import (
-	"path"
 	"reflect"
 	"regexp"
 	"slices"
@@ -98,25 +97,43 @@ func (s schemas) of(t reflect.Type) object {
 }
 
 func (s schemas) ofStruct(t reflect.Type) object {
+	name := nameOf(t)
+	reference := object{"$ref": "#/components/schemas/" + name}
+	if s[name] != nil {
+		return reference
+	}
 	properties, required := object{}, []string{}
+	schema := object{"type": "object", "properties": properties, "additionalProperties": false}
+	if name != "" {
+		s[name] = schema // before its fields, which may refer to it
+	}
 	for _, field := range reflect.VisibleFields(t) {
-		name, options, _ := strings.Cut(field.Tag.Get("json"), ",")
-		if name == "" || name == "-" {
+		key, options, _ := strings.Cut(field.Tag.Get("json"), ",")
+		if key == "" || key == "-" {
 			continue
 		}
-		if properties[name] = s.of(field.Type); options == "" {
-			required = append(required, name)
+		if properties[key] = s.of(field.Type); options == "" {
+			required = append(required, key)
+			schema["required"] = required
 		}
 	}
-	schema := object{"type": "object", "properties": properties, "additionalProperties": false}
-	if len(required) > 0 {
-		schema["required"] = required
-	}
-	// Page[.../admin.Job] becomes JobPage.
-	name, argument, _ := strings.Cut(strings.TrimSuffix(t.Name(), "]"), "[")
-	if name = strings.TrimPrefix(path.Ext(argument), ".") + name; name == "" {
+	if name == "" {
 		return schema
 	}
-	s[name] = schema
-	return object{"$ref": "#/components/schemas/" + name}
+	return reference
+}
+
+var typeName = regexp.MustCompile(`(\w+)\.(\w+)(?:\[|\]|$)`)
+
+// nameOf gives JobPage for rest.Page[admin.Job]. A type of any other package starts with that package's name.
+func nameOf(t reflect.Type) (name string) {
+	if t.Name() == "" {
+		return ""
+	}
+	for _, part := range typeName.FindAllStringSubmatch(t.String(), -1) {
+		if name = part[2] + name; part[1] != "admin" && part[1] != "rest" {
+			name = strings.ToUpper(part[1][:1]) + part[1][1:] + name
+		}
+	}
+	return name
 }

@@ -1,0 +1,125 @@
+package operations_test
+
+import (
+	"time"
+	"context"
+	"errors"
+	"strings"
+	"syscall"
+	"testing"
+
+	"github.com/jackc/pgx/v5/pgconn"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+const blocked = "SELECT * FROM slow"
+
+// farewell waits for the error with which the server ends a connection.
+func farewell(t *testing.T, conn *pgconn.PgConn) harness.Answer {
+	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	defer cancel()
+	_, err := conn.ReceiveMessage(ctx)
+	refusal, ok := errors.AsType[*pgconn.PgError](err)
+	if !ok {
+		t.Fatalf("the connection was not ended: %v", err)
+	}
+	return harness.Answer{State: refusal.Code, Message: refusal.Message + " " + refusal.Detail}
+}
+
+func TestSizeAndNesting(t *testing.T) {
+	f := serve(t, shop)
+	conn := f.connect()
+	harness.Refused(t, harness.Simple.AskOn(conn, "SELECT '"+strings.Repeat("x", 4<<20)+"'"), "54001", "the limit is 4194304")
+	harness.Refused(t, harness.Simple.AskOn(conn, "SELECT 1"+strings.Repeat("+1", 50_000)), "54001", "2000 deep")
+	harness.Refused(t, harness.Simple.AskOn(conn, "SELECT "+strings.Repeat("(", 50_000)), "54001", "2000 deep")
+	// The server needs only the length of a message to refuse it.
+	_, err := conn.Conn().Write([]byte{'Q', 0x10, 0, 0, 0})
+	harness.Must(t, err)
+	harness.Refused(t, farewell(t, conn), "08P01", "the limit is 67108864")
+	f.expectSource(f.Server, hit)
+}
+
+func TestConnectionsLeaveRoomForAnAdministrator(t *testing.T) {
+	f := serve(t, shop, "--max-connections", "2")
+	f.Query("CREATE USER ann PASSWORD 'hers'; GRANT query ON DATABASE shop TO ann")
+	ann := harness.Login{User: "ann", Password: "hers"}
+	admin := f.connect()
+	harness.Await(t, "earlier sessions have ended", func() bool { return len(harness.Simple.AskOn(admin, "TABLE pg_stat_activity").Rows) == 1 })
+	pgtest.Connect(t, f.URLOf(ann))
+	harness.Refused(t, harness.Ask(f.URLOf(ann), hit), "53300", "--max-connections, is 2")
+	same(t, f.Call(ann, "POST", shopPath+"/queries", object{"sql": hit}).Status, "429")
+	same(t, f.Query("SELECT pg_terminate_backend(pid) FROM pg_stat_activity WHERE usename = 'ann'"), "[[t]]")
+}
+
+func TestASlowSourceDoesNotStarveHits(t *testing.T) {
+	f := serve(t, shop+"pushdown: {connections: 2}\n", "--max-pushdowns", "4")
+	unlock := f.lock("slow")
+	waiting := f.begin(4, blocked)
+	harness.Await(t, "a miss is refused", func() bool { return harness.Ask(f.URL, miss, "statement_timeout=100").State == "53400" })
+	harness.Refused(t, harness.Ask(f.URL, miss), "53400", "--max-pushdowns, is 4")
+	harness.Contains(t, f.explain(finishedHit), "Finish in postgres:")
+	f.expectSource(f.Server, hit)
+	f.expectSource(f.Server, finishedHit)
+	unlock()
+	for range 4 {
+		harness.Refused(t, <-waiting, "")
+	}
+	f.Query(miss)
+}
+
+func (f fixture) explain(sql string) (plan string) {
+	for _, line := range f.Query("EXPLAIN " + sql) {
+		plan += line[0] + "\n"
+	}
+	return plan
+}
+
+func TestMemory(t *testing.T) {
+	f := serve(t, shop, "--query-memory", "4kB")
+	const byDay = "SELECT day, sum(qty) FROM sales JOIN store ON store_id = store.id GROUP BY 1"
+	harness.Refused(t, harness.Ask(f.URL, byDay), "53200", "--query-memory, is 4.0 KiB")
+	f.expectSource(f.Server, hit)
+	same(t, len(f.Query("SELECT * FROM sales")), "3000") // a miss streams, and holds no rows
+}
+
+func TestTime(t *testing.T) {
+	f := serve(t, shop+"pushdown: {timeout: 1h}\n", "--query-timeout", "2s", "--idle-transaction-timeout", "300ms")
+	holding, harmless := f.connect(), f.connect()
+	harness.Refused(t, harness.Simple.AskOn(harmless, "BEGIN; "+hit), "")
+	harness.Refused(t, harness.Simple.AskOn(holding, "SET idle_in_transaction_session_timeout = '1h'; COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; "+miss), "")
+	harness.Refused(t, farewell(t, holding), "25P03", "300ms")
+	harness.Refused(t, harness.Simple.AskOn(harmless, "COMMIT"), "")
+
+	defer f.lock("slow")()
+	harness.Refused(t, harness.Ask(f.URL, blocked, "statement_timeout=0"), "57014", "--query-timeout, is 2s")
+	same(t, f.Call(harness.Admin, "POST", "/api/v1/apply", object{"text": shop + "pushdown: {timeout: 100ms}\n"}).State(), "")
+	harness.Refused(t, harness.Ask(f.URL, blocked), "57014", "pushdown.timeout, is 100ms")
+	same(t, f.Call(harness.Admin, "POST", "/api/v1/apply", object{"text": shop + "pushdown: {enabled: false}\n"}).State(), "")
+	harness.Refused(t, harness.Ask(f.URL, miss, "cubist.pushdown=on"), "0A000", "pushdown is off")
+}
+
+func TestSIGTERMLetsRunningQueriesFinish(t *testing.T) {
+	f := serve(t, shop)
+	idle, unlock := f.connect(), f.lock("slow")
+	running := f.begin(1, blocked)
+	same(t, f.Call(harness.Login{}, "GET", "/readyz", nil).Status, "200")
+	harness.Must(t, syscall.Kill(f.PID(), syscall.SIGTERM))
+
+	harness.Refused(t, farewell(t, idle), "57P01")
+	same(t, f.Call(harness.Login{}, "GET", "/readyz", nil).Status, "503")
+	same(t, f.Call(harness.Login{}, "GET", "/healthz", nil).Status, "200")
+	harness.Refused(t, harness.Ask(f.URL, hit), "57P03")
+	unlock()
+	same(t, (<-running).Rows, "[[1]]")
+	harness.Await(t, "the server has stopped", func() bool { return strings.Contains(f.Log(), `"stopped"`) })
+}
+
+func TestDrainingHasAnEnd(t *testing.T) {
+	f := serve(t, shop, "--drain-timeout", "200ms")
+	defer f.lock("slow")()
+	running := f.begin(1, blocked)
+	f.Stop()
+	harness.Refused(t, <-running, "57P01")
+}
