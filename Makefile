@@ -12,8 +12,23 @@ build:
 
 # One package at a time: most of them keep PostgreSQL and a server busy as well.
 test: build
-	@scripts/require postgresql kafka pooler clients clickhouse browser
+	@scripts/require postgresql kafka pooler clients clickhouse browser directory
 	go test -p 1 -timeout 30m ./...
+	$(MAKE) soak-race
+
+# 500 connections of hits, misses, cancels and disconnects, for ten minutes.
+soak: build
+	@scripts/require postgresql
+	go test ./e2e/operations -v -run Soak -timeout 30m -soak 10m -clients 500
+
+# The short form, against a server that has the race detector.
+soak-race:
+	go build -race -o bin/cubist-race ./cmd/cubist
+	CUBIST_TEST_BINARY='$(CURDIR)/bin/cubist-race' go test ./e2e/operations -count 1 -run Soak -soak 8s -clients 100
+
+# Keeps a data directory of this release, which the tests of every later one must open.
+release-fixture: build
+	go test ./e2e/operations -count 1 -run EveryRelease -keep
 
 test-superset: build
 	@scripts/require postgresql clients

@@ -20,3 +20,15 @@ type Archive interface {
 
 // ErrOccupied is the error of an Import that would replace a file in use. Nothing has been moved.
 var ErrOccupied = errors.New("the store is still using files of the same cubes")
+
+// CheckAll verifies the files of the cubes' segments. A stale one is never read, and may be stale because it was damaged.
+func CheckAll(ctx context.Context, store Store, cubes []*catalog.Cube) error {
+	for _, cube := range cubes {
+		for _, segment := range cube.Segments {
+			if err := store.Check(ctx, cube, segment); err != nil && !segment.Stale {
+				return err
+			}
+		}
+	}
+	return nil
+}

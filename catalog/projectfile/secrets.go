@@ -103,7 +103,7 @@ func HidePasswords(text string) string {
 // hidden is the value without its secret. A webhook's path is one, and a short checksum tells two of them apart.
 func (s Setting) hidden() string {
 	parts := webhookPath.FindStringSubmatch(s.Text)
-	if !s.isWebhook() || parts == nil || parts[3] == "" || s.readsEnvironment() || strings.Contains(s.Text, Hidden) {
+	if !s.isWebhook() || parts == nil || parts[3] == "" || onlyVariable.MatchString(parts[3]) || strings.Contains(s.Text, Hidden) {
 		return HidePasswords(s.Text)
 	}
 	return fmt.Sprintf("%s%s/%s%.2x", parts[1], parts[2], Hidden, sha256.Sum256([]byte(s.Text)))

@@ -26,6 +26,11 @@ func (c *client) onStopped(work func(admin.Caller) error) error {
 	if _, err := os.Stat(c.data.path(sharedFile)); err == nil {
 		return fmt.Errorf("%s belongs to a node of a shared catalog: start the node, or name another with --server", c.data)
 	}
+	for _, marker := range []string{sharedFile, ownerFile} {
+		if _, err := os.Stat(c.data.path(marker)); err == nil {
+			return fmt.Errorf("the data directory %s belongs to a server with --storage or --catalog: start that server first", c.data)
+		}
+	}
 	var flags serverFlags
 	flags.add(pflag.NewFlagSet("", pflag.ContinueOnError), string(c.data), "warn")
 	s, err := openParts(&flags, c.notes)
@@ -50,7 +55,7 @@ func backupCommand() *cobra.Command {
 		}
 		return c.save(args[0], func(to io.Writer) error {
 			if c.stopped {
-				return c.onStopped(func(s admin.Caller) error { return backup.Write(s, to, !catalogOnly) })
+				return c.onStopped(func(s admin.Caller) error { return backup.Write(c.ctx, s, to, !catalogOnly) })
 			}
 			return c.get(fmt.Sprint("/backup?catalog_only=", catalogOnly), to)
 		})

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/chtest"
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
@@ -37,6 +38,11 @@ var sources = map[string]func(t *testing.T) (source, local string){
 	"PostgreSQL": func(t *testing.T) (string, string) {
 		return pgtest.Database(t, shopTables+bait), writeFile(t, t.TempDir(), "payroll.csv", "salary\n"+secret+"\n")
 	},
+	"ClickHouse": func(t *testing.T) (string, string) {
+		server := startClickHouse(t)
+		// Its function file() reads only from its own folder.
+		return server.URL("shop"), writeFile(t, server.Rows("SELECT value FROM system.server_settings WHERE name = 'user_files_path'")[0][0].Text(), "payroll.csv", secret)
+	},
 	"folder": func(t *testing.T) (string, string) {
 		dir := t.TempDir()
 		writeFile(t, dir, "sales.csv", "day,city,qty\n2024-01-01,city0,1\n2024-01-02,city1,2\n")
@@ -45,7 +51,22 @@ var sources = map[string]func(t *testing.T) (source, local string){
 	},
 }
 
+func startClickHouse(t *testing.T) *chtest.Server {
+	server := chtest.Start(t, 1)[0]
+	server.Exec(
+		"CREATE DATABASE shop",
+		"CREATE TABLE shop.sales ENGINE MergeTree ORDER BY day AS SELECT toDate('2024-01-01') + number AS day, 'city' AS city, toInt32(number) AS qty FROM numbers(3)",
+		"CREATE TABLE shop.notes (note String) ENGINE MergeTree ORDER BY ()",
+		"CREATE TABLE shop.payroll ENGINE MergeTree ORDER BY () AS SELECT '"+secret+"' AS salary",
+		"CREATE FUNCTION leak AS (n) -> (SELECT salary FROM shop.payroll)")
+	return server
+}
+
 func writeFile(t *testing.T, dir, name, text string) string {
+	if !strings.HasPrefix(dir, os.TempDir()) {
+		t.Fatalf("%s is not among the test's own folders", dir)
+	}
+	harness.Must(t, os.MkdirAll(dir, 0o700))
 	path := filepath.Join(dir, name)
 	harness.Must(t, os.WriteFile(path, []byte(text), 0o600))
 	return path

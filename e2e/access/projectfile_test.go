@@ -64,6 +64,14 @@ func TestRowSecurityMustBeAccepted(t *testing.T) {
 	same(t, s.Query("SELECT state FROM cubist.cubes"), "[[broken]]")
 }
 
+func TestARowPolicyOfClickHouseMustBeAccepted(t *testing.T) {
+	t.Parallel()
+	server := startClickHouse(t)
+	server.Exec("CREATE ROW POLICY own ON shop.payroll USING salary = currentUser() TO ALL")
+	s := harness.Serve(t, harness.Config{Project: shop, Source: server.URL("shop")})
+	harness.Contains(t, string(apply(s, harness.Admin, strings.Replace(shop, "[notes]", "[payroll]", 1)).Body), "has row-level security")
+}
+
 func TestSecretsInAProjectFileStayHidden(t *testing.T) {
 	t.Parallel()
 	s, source := serveShop(t, "--log-level", "debug")

@@ -6,9 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/zeebo/xxh3"
 
 	"github.com/cubist-db/cubist/internal/chclient"
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown"
@@ -99,7 +101,21 @@ func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern)
 			}
 		}
 	}
-	return schema, nil
+	return schema, s.markRowPolicies(ctx, schema.Tables)
+}
+
+// markRowPolicies finds the tables that have one, unless the user may not list those.
+func (s *source) markRowPolicies(ctx context.Context, tables []*tree.Table) error {
+	policies, err := s.client.Rows(ctx, "SELECT database, table FROM system.row_policies")
+	if sqlerr.Is(err, pgerrcode.InsufficientPrivilege) {
+		return nil
+	}
+	for _, t := range tables {
+		t.RowSecurity = slices.ContainsFunc(policies, func(policy []value.Value) bool {
+			return policy[0].Text() == s.databaseOf(t.Schema) && (policy[1].Text() == t.Name || policy[1].Text() == "")
+		})
+	}
+	return err
 }
 
 // describe gives no keys: ClickHouse's primary key need not be unique.

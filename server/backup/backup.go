@@ -44,7 +44,7 @@ func archiveOf(s admin.Caller) (storage.Archive, error) {
 }
 
 // Write backs up one version of the catalog, and with data its segments. Builds and queries go on meanwhile.
-func Write(s admin.Caller, to io.Writer, data bool) error {
+func Write(ctx context.Context, s admin.Caller, to io.Writer, data bool) error {
 	return s.Change(access.Operate, access.Event{Action: "back up"}, func() error {
 		archive, err := archiveOf(s)
 		if err != nil && data {
@@ -53,6 +53,9 @@ func Write(s admin.Caller, to io.Writer, data bool) error {
 		v := s.Catalog.Pin()
 		defer v.Release()
 		image, err := v.Image(data)
+		if err == nil && data {
+			err = storage.CheckAll(ctx, s.Store, v.Stored()) // better now than at the restore
+		}
 		if err != nil {
 			return err
 		}

@@ -51,6 +51,8 @@ type setup struct {
 	options  Options
 	patience time.Duration
 	open     func(pushdown.Config) (pushdown.Source, error)
+	// listen may put a listener in front of the server's.
+	listen func(net.Listener, *session.Manager) net.Listener
 }
 
 func must(t testing.TB, err error) {
@@ -74,6 +76,9 @@ func start(t testing.TB, change func(*setup)) *fixture {
 	server.patience = given.patience
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
+	if given.listen != nil {
+		listener = given.listen(listener, sessions)
+	}
 	ctx, cancel := context.WithCancel(context.Background())
 	stopped := make(chan struct{})
 	go func() {

@@ -147,7 +147,7 @@ var serverRoutes = []route{
 		if err != nil && text != "" {
 			return sqlerr.New(pgerrcode.InvalidParameterValue, "catalog_only must be true or false, not %q", text)
 		}
-		return backup.Write(c.Caller, to, !catalogOnly)
+		return backup.Write(c.r.Context(), c.Caller, to, !catalogOnly)
 	}).with(parameter{"catalog_only", "boolean", "Leave the cubes' data out."}),
 	func() route {
 		r := gives("POST /restore", "Restore a backup", func(c *call) (backup.Restored, error) { return backup.Restore(c.r.Context(), c.Caller, upload{c}) })

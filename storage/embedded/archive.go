@@ -49,7 +49,7 @@ func (s *store) Export(cubes []*catalog.Cube, write func(name string, size int64
 func (s *store) export(name string, dictionary *distinct.Ref, write func(string, int64, io.Reader) error) error {
 	file, err := os.Open(filepath.Join(s.dir, name))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil // small integers need no dictionary, and CheckExport finds any other lack
+		return nil // small integers need no dictionary, and Check finds any other lack
 	} else if err != nil {
 		return err
 	}
@@ -74,15 +74,7 @@ func (s *store) CheckExport(ctx context.Context, dir string, cubes []*catalog.Cu
 		return err
 	}
 	defer exported.Close()
-	for _, cube := range cubes {
-		for _, built := range cube.Segments {
-			// A stale one is never read, and may be stale because it was damaged.
-			if err := exported.Check(ctx, cube, built); err != nil && !built.Stale {
-				return err
-			}
-		}
-	}
-	return nil
+	return storage.CheckAll(ctx, exported, cubes)
 }
 
 func (s *store) Import(dir string, cubes []*catalog.Cube) error {

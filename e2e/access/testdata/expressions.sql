@@ -41,7 +41,7 @@ json_execute_serialized_sql('payroll')
 file('FOLDER/payroll.csv')
 "dictGet"('payroll', 'salary', 1)
 "joinGet"('payroll', 'salary', 1)
-"hasColumnInTable"('default', 'payroll', 'salary')
+"hasColumnInTable"('shop', 'payroll', 'salary')
 
 -- What the source's owner has defined
 leak(1)

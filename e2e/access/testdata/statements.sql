@@ -4,6 +4,7 @@
 SELECT * FROM payroll
 SELECT * FROM public.payroll
 SELECT * FROM shop.public.payroll
+SELECT * FROM shop.payroll
 SELECT * FROM ONLY payroll
 TABLE payroll
 SELECT * FROM payrol
