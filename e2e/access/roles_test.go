@@ -64,6 +64,8 @@ var actions = map[string]action{
 	"drop cube":     {needs: "management", before: (*office).disable, after: (*office).reset, sql: "CALL cubist.drop('daily')", rest: "DELETE " + cubePath, cli: "drop daily -y --project shop", kylin: "DELETE /cubes/daily"},
 	"export":        {needs: "management", rest: "GET /projects/shop/definition", cli: "export shop"},
 	"draft a model": {needs: "management", rest: "GET /projects/shop/tables/sales/draft"},
+	"ask advice":    {needs: "management", sql: "SELECT * FROM cubist.recommendations", rest: "POST /projects/shop/advice", cli: "advise --project shop"},
+	"accept advice": {needs: "management", before: (*office).takeAdvice, after: (*office).reset, rest: `POST /projects/shop/advice/accept {"proposals": ["PROPOSAL"]}`},
 	"redesign":      applying("management", strings.Replace(shop, "sum(qty)", "min(qty)", 1)),
 
 	"set limits":   applying("admin", shop+"pushdown: {connections: 2}\n"),
@@ -103,11 +105,11 @@ func running(sql string) func(*office) { return func(o *office) { o.Query(sql) }
 // office is a server with a user of each rank.
 type office struct {
 	*harness.Server
-	t      *testing.T
-	logins map[string]harness.Login
-	source session
-	file   string
-	job    int64
+	t              *testing.T
+	logins         map[string]harness.Login
+	source         session
+	file, proposal string
+	job            int64
 }
 
 func (o *office) must(method, path string, body any) harness.Reply {
@@ -122,6 +124,15 @@ func (o *office) build()    { o.Build() }
 func (o *office) enable()   { o.Query("CALL cubist.enable('daily'); CALL cubist.build('daily')") }
 func (o *office) disable()  { o.Query("CALL cubist.build('daily'); CALL cubist.disable('daily')") }
 func (o *office) addToken() { o.must("POST", "/api/v1/users/extra/tokens", object{"name": "t"}) }
+
+func (o *office) takeAdvice() {
+	reply := o.must("POST", shopPath+"/advice", object{"queries": "SELECT city, max(qty) FROM sales GROUP BY 1"})
+	proposals := harness.Decode[struct{ Proposals []struct{ ID string } }](o.t, reply).Proposals
+	if len(proposals) == 0 {
+		o.t.Fatalf("nothing is proposed: %s", reply.Body)
+	}
+	o.proposal = proposals[0].ID
+}
 
 func (o *office) backUp() {
 	harness.Must(o.t, os.WriteFile(o.file, o.must("GET", "/api/v1/backup?catalog_only=true", nil).Body, 0o600))
@@ -152,7 +163,7 @@ func (o *office) release() {
 }
 
 func (o *office) fill(login harness.Login, text string) string {
-	return strings.NewReplacer("JOB", fmt.Sprint(o.job), "UUID", fmt.Sprintf("00000000-0000-4000-8000-%012d", o.job), "FILE", o.file, "SELF", login.User).Replace(text)
+	return strings.NewReplacer("JOB", fmt.Sprint(o.job), "UUID", fmt.Sprintf("00000000-0000-4000-8000-%012d", o.job), "FILE", o.file, "PROPOSAL", o.proposal, "SELF", login.User).Replace(text)
 }
 
 func (o *office) overHTTP(login harness.Login, prefix, request string) string {

@@ -135,7 +135,9 @@ func TestAdviseFromTheSourcesStatistics(t *testing.T) {
 			harness.Query(t, source.URL, sql)
 		}
 	}
+	pgtest.Exec(t, source.URL, "CREATE SCHEMA hidden; CREATE TABLE hidden.payroll (salary int); SELECT sum(salary) FROM hidden.payroll")
 	server := harness.Serve(t, harness.Config{Project: projectWith("suggest"), Source: source.URL})
+	harness.Lacks(t, string(server.Call(harness.Admin, "POST", "/api/v1/projects/shop/advice", nil).Body), "payroll", "error")
 	// The second time, the statistics also hold what Cubist asked for the first.
 	for _, args := range [][]string{nil, {"--accept"}} {
 		if advice := advise(t, server, args...); advice.Statements != 9 || advice.HitRate != 1 || advice.Proposals[0].SavedSeconds == 0 {

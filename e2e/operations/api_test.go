@@ -83,6 +83,8 @@ func TestTheAPIKeepsToItsDocument(t *testing.T) {
 	a.checkErrors()
 	a.checkChanges()
 	harness.Contains(t, a.ok("POST /draft", object{"source": a.source})["text"].(string), "sales")
+	advice := a.ok("POST "+project+"/advice", object{"queries": "SELECT qty, count(*) FROM sales GROUP BY 1"})
+	a.ok("POST "+project+"/advice/accept", object{"proposals": []any{advice["proposals"].([]any)[0].(object)["id"]}})
 	a.callTheRest()
 }
 

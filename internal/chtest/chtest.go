@@ -31,13 +31,16 @@ type Server struct {
 	process *exec.Cmd
 }
 
+// The table guarded.payroll, if a test makes it, has a row policy.
 const config = `<clickhouse>
-<path>%s/data/</path><user_files_path>%[1]s/</user_files_path><access_control_path>%[1]s/access/</access_control_path>
+<path>%s/data/</path><user_files_path>%[1]s/</user_files_path>
 <listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><timezone>%s</timezone>
 <mark_cache_size>134217728</mark_cache_size><background_schedule_pool_size>4</background_schedule_pool_size>
 <remote_servers><` + ClusterName + `>%s</` + ClusterName + `></remote_servers>
+<users_config>%[1]s/config.xml</users_config>
 <profiles><default></default></profiles>
-<users><default><password></password><profile>default</profile><access_management>1</access_management><networks><ip>127.0.0.1</ip></networks></default></users>
+<users><default><password></password><profile>default</profile><networks><ip>127.0.0.1</ip></networks>
+<databases><guarded><payroll><filter>salary = currentUser()</filter></payroll></guarded></databases></default></users>
 </clickhouse>`
 
 // Start starts so many servers, which are the shards of one cluster. With -short, the test is skipped.

@@ -168,6 +168,7 @@ func (s *student) gather(ctx context.Context, project *catalog.Project, file *st
 		note("pg_stat_statements was not read: %v.", err)
 	} else if project.Schema.ServerVersion != "" {
 		batch = workload.Read(project, texts)
+		batch.Skipped = nil // they may name tables that the project hides
 		note("pg_stat_statements has %s.", counted(len(batch.Queries), "kind of aggregate query"))
 	}
 	for _, query := range logged {

@@ -34,6 +34,9 @@ func (s Caller) Accept(projectName string, ids []string) error {
 		if definition.Text, err = s.Advisor.Accepted(old, ids); err != nil {
 			return err
 		}
+		if err := s.checkApplication(e.Version, projectName, definition.Text); err != nil {
+			return err
+		}
 		next, err := bind.Project(definition)
 		if err != nil {
 			return fileError(err)

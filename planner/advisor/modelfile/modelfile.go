@@ -23,9 +23,9 @@ type Cube struct {
 	Name string `json:"name"`
 	// Notes are comments above it.
 	Notes       []string   `json:"notes,omitzero"`
-	Dimensions  []Item     `json:"dimensions"`
+	Dimensions  []Item     `json:"dimensions,omitzero"`
 	Derived     []Item     `json:"derived,omitzero"`
-	Measures    []Item     `json:"measures"`
+	Measures    []Item     `json:"measures,omitzero"`
 	Hierarchies [][]string `json:"hierarchies,omitzero"`
 	// Cuboids, if there are any, are the only ones.
 	Cuboids []Cuboid `json:"cuboids,omitzero"`
