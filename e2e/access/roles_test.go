@@ -43,6 +43,7 @@ var actions = map[string]action{
 	"view a cube":  {needs: "query", rest: "GET " + cubePath, kylin: "GET /cube_desc/daily"},
 	"view cuboids": {needs: "query", sql: "SELECT * FROM cubist.cuboids", rest: "GET " + cubePath + "/cuboids"},
 	"view segment": {needs: "query", sql: "SELECT * FROM cubist.segments", rest: "GET " + cubePath + "/segments", kylin: "GET /cubes/daily/holes"},
+	"view streams": {needs: "query", sql: "SELECT * FROM cubist.streams", rest: "GET /projects/shop/streams"},
 	"view queries": {needs: "query", sql: "SELECT * FROM cubist.queries", rest: "GET /projects/shop/queries"},
 
 	"build": {needs: "operation", sql: "CALL cubist.build('daily')", rest: "POST " + cubePath + "/build", cli: "build daily --project shop",

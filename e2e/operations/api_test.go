@@ -196,16 +196,18 @@ func (a *api) checkChanges() {
 	a.expectSource(a.Server, hit)
 }
 
-// callTheRest tries each other GET on the shop, and fails for any other operation that has not been tried.
+// callTheRest tries each other operation on the shop. One on something that the shop lacks, such as a stream, is a 404.
 func (a *api) callTheRest() {
 	names := strings.NewReplacer("{project}", "shop", "{cube}", "daily", "{table}", "sales", "{model}", "sales")
 	for path, item := range a.document.Paths.Map() {
 		for method, operation := range item.Operations() {
-			if line := method + " " + names.Replace(path); a.succeeded[operation.OperationID] {
-				continue
-			} else if method == "GET" && !strings.Contains(line, "{") {
+			switch line := method + " " + names.Replace(path); {
+			case a.succeeded[operation.OperationID]:
+			case strings.Contains(line, "{"):
+				a.expect(http.StatusNotFound, strings.NewReplacer("{", "", "}", "").Replace(line), nil)
+			case method == "GET":
 				a.expect(http.StatusOK, line, nil)
-			} else {
+			default:
 				a.t.Errorf("no test holds %s %s to the document", method, path)
 			}
 		}
