@@ -108,7 +108,7 @@ func (s *server) open(flags *serverFlags) error {
 	s.closers = append(s.closers, store.Close, s.Landed.Close, func() error { s.Sources.Close(); return nil })
 	s.Builder = builder.New(s.Catalog, store, s.Sources, options)
 	s.Planner = planner.New(store, s.Sources, s.Builder)
-	s.Advisor = &advisor.Advisor{Catalog: s.Catalog, Planner: s.Planner, Builder: s.Builder, Sources: s.Sources, Dir: s.data.path("queries"), Log: s.Log}
+	s.Advisor = &advisor.Advisor{Catalog: s.Catalog, Planner: s.Planner, Builder: s.Builder, Sources: s.Sources, Dir: s.data.path("cubist-queries"), Log: s.Log}
 	// A folder's engine serves both builds and queries.
 	s.Store, s.Planner.Limits, s.Sources.Memory = store, flags.queries, flags.build.Memory+flags.queries.Memory
 	return nil

@@ -116,7 +116,7 @@ func TestAdviseOnAFile(t *testing.T) {
 	cli(t, server, "advise", "--accept", "--queries", fileOf(t, withVariable))
 	server.Query("CALL cubist.build('auto_sales')")
 	mustHit(t, server, withVariable)
-	if logs, _ := filepath.Glob(filepath.Join(server.Data, "queries", "*")); logs != nil {
+	if logs, _ := filepath.Glob(filepath.Join(server.Data, "cubist-queries", "*")); logs != nil {
 		t.Errorf("with the advisor off, there are logs: %v", logs)
 	}
 }
@@ -127,7 +127,8 @@ func TestAdviseFromTheSourcesStatistics(t *testing.T) {
 	source, err := pgtest.Start("shared_preload_libraries=pg_stat_statements")
 	harness.Must(t, err)
 	defer source.Stop()
-	pgtest.Exec(t, source.URL, shop+"; CREATE EXTENSION pg_stat_statements")
+	pgtest.Exec(t, source.URL, shop+"; CREATE EXTENSION pg_stat_statements; CREATE SCHEMA hr; CREATE TABLE hr.pay (salary integer)")
+	harness.Query(t, source.URL, "SELECT sum(salary) FROM hr.pay")
 	const byMonth = `SELECT date_trunc('month', at), count(1), sum(CASE WHEN channel = 'channel 1' THEN qty ELSE 0 END) FROM sales
 		WHERE at >= timestamp '2024-01-05' AND channel IN ('channel 1', 'channel 2') GROUP BY 1 ORDER BY 1 LIMIT 10`
 	for range 3 {
@@ -140,7 +141,7 @@ func TestAdviseFromTheSourcesStatistics(t *testing.T) {
 	harness.Lacks(t, string(server.Call(harness.Admin, "POST", "/api/v1/projects/shop/advice", nil).Body), "payroll", "error")
 	// The second time, the statistics also hold what Cubist asked for the first.
 	for _, args := range [][]string{nil, {"--accept"}} {
-		if advice := advise(t, server, args...); advice.Statements != 9 || advice.HitRate != 1 || advice.Proposals[0].SavedSeconds == 0 {
+		if advice := advise(t, server, args...); advice.Statements != 9 || advice.HitRate != 1 || len(advice.Declined) > 0 || advice.Proposals[0].SavedSeconds == 0 {
 			t.Fatalf("the advice is %+v", advice)
 		}
 	}

@@ -63,7 +63,4 @@ func BenchmarkAdvisor(b *testing.B) {
 		[]string{"**size, MiB**", fmt.Sprintf("%.0f", mebibytes(auto)), fmt.Sprintf("%.0f", mebibytes(byHand)), fmt.Sprintf("%.1fx", mebibytes(auto)/mebibytes(byHand))},
 		[]string{"seconds from the last query until all hit", seconds(learning), "", ""})
 	printTable(fmt.Sprintf("The advisor on SSB, scale %g, %d cores, median ms", *scale, runtime.NumCPU()), rows)
-	advice, err := auto.CLI("advise")
-	harness.Must(b, err)
-	progress("%s\n%v", advice, auto.Query("SELECT dimensions, rows, bytes || E'\n' FROM cubist.cuboids"))
 }

@@ -168,8 +168,10 @@ func (s *student) gather(ctx context.Context, project *catalog.Project, file *st
 		note("pg_stat_statements was not read: %v.", err)
 	} else if project.Schema.ServerVersion != "" {
 		batch = workload.Read(project, texts)
-		batch.Skipped = nil // they may name tables that the project hides
-		note("pg_stat_statements has %s.", counted(len(batch.Queries), "kind of aggregate query"))
+		note("pg_stat_statements has %s, and %s that Cubist cannot read or that name other tables.",
+			counted(len(batch.Queries), "kind of aggregate query"), counted(len(batch.Skipped), "statement"))
+		// What is asked of tables that are not visible is none of the project's business.
+		batch.Skipped = nil
 	}
 	for _, query := range logged {
 		i := slices.IndexFunc(batch.Queries, func(other catalog.LoggedQuery) bool { return other.Key == query.Key })

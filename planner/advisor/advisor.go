@@ -152,7 +152,7 @@ func (a *Advisor) forgetAllBut(projects map[string]*catalog.Project) {
 	}
 	files, _ := os.ReadDir(a.Dir) // it need not exist
 	for _, file := range files {
-		if path := filepath.Join(a.Dir, file.Name()); !kept[path] {
+		if path := filepath.Join(a.Dir, file.Name()); !kept[path] && filepath.Ext(path) == ".json" {
 			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				a.Log.Debug().Err(err).Msg("cannot remove a query log")
 			}

@@ -1,0 +1,31 @@
+package advisor
+
+import (
+	"slices"
+	"testing"
+
+	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/chtest"
+	"github.com/cubist-db/cubist/internal/pgtest"
+)
+
+func TestNodesKeepWhatTheOthersHaveLearned(t *testing.T) {
+	t.Parallel()
+	harness.Binary(t)
+	source, catalog, store := pgtest.Database(t, shop), pgtest.Database(t, ""), chtest.Start(t, 1)[0]
+	var nodes []*harness.Server
+	for _, role := range []string{"job", "query", "query"} {
+		nodes = append(nodes, harness.Serve(t, harness.Config{
+			Project: projectWith("auto"), Source: source, Flags: []string{"--role", role, "--catalog", catalog, "--storage", store.URL("cubes")},
+		}))
+	}
+	learn(t, nodes[1], byChannel)
+	learn(t, nodes[2], byCountry)
+	for _, node := range nodes[1:] {
+		eventually(t, node, "both queries hit", func() bool { return isHit(node, byChannel) && isHit(node, byCountry) })
+		mustHit(t, node, byChannel, byCountry)
+	}
+	if got := decisions(nodes[1]); !slices.Equal(got, []string{"added auto_sales", "changed auto_sales"}) {
+		t.Errorf("the decisions are %v", got)
+	}
+}
