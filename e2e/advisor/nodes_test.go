@@ -16,7 +16,7 @@ func TestNodesKeepWhatTheOthersHaveLearned(t *testing.T) {
 	var nodes []*harness.Server
 	for _, role := range []string{"job", "query", "query"} {
 		nodes = append(nodes, harness.Serve(t, harness.Config{
-			Project: projectWith("auto"), Source: source, Flags: []string{"--role", role, "--catalog", catalog, "--storage", store.URL("cubes")},
+			Project: projectWith("auto"), Source: source, Flags: []string{"--role=" + role, "--catalog", catalog, "--storage", store.URL("cubes")},
 		}))
 	}
 	learn(t, nodes[1], byChannel)

@@ -105,19 +105,7 @@ func (s *student) advise(ctx context.Context, project *catalog.Project, file *st
 		one.guessed, advice.Statements = batch.Guessed[one.Key], advice.Statements+one.Count
 	}
 	// Whoever lists a query in a file means it to be answered.
-	designed, err := st.design(ctx, project.Advisor.Budget, func(one *subject) bool { return file != nil || one.isWanted() })
-	if err != nil {
-		return err
-	}
-	cubes := slices.Clone(st.declared)
-	for _, cube := range designed {
-		bound, err := st.bound(write(cube.Model))
-		if err != nil {
-			return err
-		}
-		cubes = append(cubes, bound)
-	}
-	outcomes, err := st.rehearse(ctx, cubes)
+	designed, outcomes, err := st.design(ctx, project.Advisor.Budget, func(one *subject) bool { return file != nil || one.isWanted() })
 	if err != nil {
 		return err
 	}
@@ -230,13 +218,10 @@ func (st *study) sumUp(advice *Advice, outcomes []outcome) {
 		if one.byDeclared.isHit() {
 			before += one.Count
 		}
-		switch o := outcomes[i]; {
-		case o.isHit():
+		if outcomes[i].isHit() {
 			after += one.Count
-		case one.reason == "" && len(o.Reasons) > 0:
-			advice.decline("the source is still needed: "+o.Reasons[len(o.Reasons)-1].Message, one.Text, one.Count)
-		default:
-			advice.decline(one.reason, one.Text, one.Count)
+		} else {
+			advice.decline(cmp.Or(one.reason, one.remark, outcomes[i].lastReason()), one.Text, one.Count)
 		}
 	}
 	advice.HitRateNow, advice.HitRate = float64(before)/float64(max(1, advice.Statements)), float64(after)/float64(max(1, advice.Statements))

@@ -33,15 +33,11 @@ func (r *review) redesign(ctx context.Context) error {
 		r.remember(r.outcomesNow(), false)
 		return nil
 	}
-	designed, err := r.design(ctx, int64(float64(r.project.Advisor.Budget)/max(1, r.learned.Underestimate)), (*subject).isWanted)
+	designed, outcomes, err := r.design(ctx, int64(float64(r.project.Advisor.Budget)/max(1, r.learned.Underestimate)), (*subject).isWanted)
 	if err != nil {
 		return err
 	}
 	fresh := learnedCubes(designed)
-	outcomes, err := r.outcomesWith(ctx, fresh)
-	if err != nil {
-		return err
-	}
 	// Each fact table keeps its cubes unless it has a reason of its own to change them.
 	reasons := r.reasonsFor(fresh, outcomes, forced)
 	changes := func(c catalog.LearnedCube) bool { return reasons[c.Fact] != "" }
@@ -60,13 +56,6 @@ func (r *review) redesign(ctx context.Context) error {
 	return nil
 }
 
-func learnedCubes(designed []design.Cube) (cubes []catalog.LearnedCube) {
-	for _, cube := range designed {
-		cubes = append(cubes, catalog.LearnedCube{Name: cube.Model.Name, Fact: cube.Fact.String(), Text: write(cube.Model), Bytes: cube.Bytes})
-	}
-	return cubes
-}
-
 // bytesOf sums up the cubes of a fact table, or with no name all.
 func bytesOf(cubes []catalog.LearnedCube, fact string) (bytes int64) {
 	for _, cube := range cubes {
@@ -82,18 +71,6 @@ func (r *review) outcomesNow() (outcomes []outcome) {
 		outcomes = append(outcomes, one.now)
 	}
 	return outcomes
-}
-
-func (r *review) outcomesWith(ctx context.Context, learned []catalog.LearnedCube) ([]outcome, error) {
-	cubes := slices.Clone(r.declared)
-	for _, own := range learned {
-		cube, err := r.bound(own.Text)
-		if err != nil {
-			return nil, fmt.Errorf("cube %s: %w", own.Name, err)
-		}
-		cubes = append(cubes, cube)
-	}
-	return r.rehearse(ctx, cubes)
 }
 
 // refuseFaulty rules out the queries that are likeliest to have failed a build. It gives, by fact table, why the cubes

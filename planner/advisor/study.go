@@ -3,6 +3,7 @@ package advisor
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -33,8 +34,8 @@ type subject struct {
 	// byDeclared is how the user's cubes alone answer it, and now how they do with the advisor's.
 	byDeclared, now outcome
 	guessed         bool
-	// reason says why no cube is designed for it.
-	reason string
+	// reason says why no cube is designed for it, and remark why none is for a part of it.
+	reason, remark string
 }
 
 // outcome is a rehearsal, in short.
@@ -45,6 +46,13 @@ type outcome struct {
 }
 
 func (o outcome) isHit() bool { return o.level == 2 }
+
+func (o outcome) lastReason() string {
+	if len(o.Reasons) == 0 {
+		return "it needs the source"
+	}
+	return o.Reasons[len(o.Reasons)-1].Message
+}
 
 func (o outcome) reads(name string) bool {
 	return slices.ContainsFunc(o.Reads, func(r *realization.Realization) bool { return r.Owner.Name == name })
@@ -113,7 +121,34 @@ func (st *study) rehearse(ctx context.Context, cubes []*catalog.Cube) ([]outcome
 func (s *subject) settings() value.Settings { return value.DefaultSettings(s.TimeZone) }
 
 // design makes cubes for the wanted subjects that the user's cubes do not answer, and says why for each that it leaves out.
-func (st *study) design(ctx context.Context, budget int64, wanted func(*subject) bool) ([]design.Cube, error) {
+// It gives the outcomes with those cubes.
+func (st *study) design(ctx context.Context, budget int64, wanted func(*subject) bool) ([]design.Cube, []outcome, error) {
+	for {
+		designed, asked, err := st.designOnce(ctx, budget, wanted)
+		if err != nil {
+			return nil, nil, err
+		}
+		outcomes, err := st.outcomesWith(ctx, learnedCubes(designed))
+		if err != nil {
+			return nil, nil, err
+		}
+		// A cuboid for one of its blocks is of no use to a statement that goes to the source whole all the same.
+		wasted := false
+		for i, one := range st.subjects {
+			if query := asked[one]; query != nil && outcomes[i].level == 0 {
+				wasted = wasted || query.Served > 0
+				one.reason = cmp.Or(query.Declined, outcomes[i].lastReason())
+			} else if query != nil {
+				one.remark = query.Declined
+			}
+		}
+		if !wasted {
+			return designed, outcomes, nil
+		}
+	}
+}
+
+func (st *study) designOnce(ctx context.Context, budget int64, wanted func(*subject) bool) ([]design.Cube, map[*subject]*design.Query, error) {
 	subjects := slices.Clone(st.subjects)
 	slices.SortStableFunc(subjects, func(a, b *subject) int { return cmp.Compare(b.weight(), a.weight()) })
 	queries := map[*subject]*design.Query{}
@@ -121,8 +156,8 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 	for _, one := range subjects {
 		switch {
 		case one.reason != "" || one.byDeclared.isHit():
-		case len(one.byDeclared.Missed) == 0 && len(one.byDeclared.Reasons) > 0:
-			one.reason = one.byDeclared.Reasons[len(one.byDeclared.Reasons)-1].Message
+		case len(one.byDeclared.Missed) == 0:
+			one.reason = one.byDeclared.lastReason()
 		case !wanted(one):
 			one.reason = "it was asked only once"
 		default:
@@ -134,11 +169,11 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 		}
 	}
 	if request.Queries == nil {
-		return nil, nil
+		return nil, nil, nil
 	}
 	var err error
 	if request.Reader, err = st.readerOf(st.project); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	if limit := st.project.Pushdown.Timeout; limit > 0 {
 		var cancel context.CancelFunc
@@ -147,11 +182,11 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 	}
 	cubes, err := design.Cubes(ctx, request)
 	for one, query := range queries {
-		if one.reason = query.Declined; one.Misses == 0 {
+		if one.Misses == 0 {
 			one.Seconds = query.Seconds
 		}
 	}
-	return cubes, err
+	return cubes, queries, err
 }
 
 // bound binds the text of a designed cube. One that is there already keeps what its builds have proved.
@@ -164,4 +199,23 @@ func (st *study) bound(text string) (*catalog.Cube, error) {
 		cubes[0].Segments = built.Segments
 	}
 	return cubes[0], nil
+}
+
+func (st *study) outcomesWith(ctx context.Context, learned []catalog.LearnedCube) ([]outcome, error) {
+	cubes := slices.Clone(st.declared)
+	for _, own := range learned {
+		cube, err := st.bound(own.Text)
+		if err != nil {
+			return nil, fmt.Errorf("cube %s: %w", own.Name, err)
+		}
+		cubes = append(cubes, cube)
+	}
+	return st.rehearse(ctx, cubes)
+}
+
+func learnedCubes(designed []design.Cube) (cubes []catalog.LearnedCube) {
+	for _, cube := range designed {
+		cubes = append(cubes, catalog.LearnedCube{Name: cube.Model.Name, Fact: cube.Fact.String(), Text: write(cube.Model), Bytes: cube.Bytes})
+	}
+	return cubes
 }

@@ -31,7 +31,8 @@ type Query struct {
 	// Guessed says that its constants were made up, and so must not be built into a cube.
 	Guessed bool
 
-	// Declined is set by Cubes to why some block gets no cuboid.
+	// Cubes sets Served to how many of the blocks get a cuboid, and Declined to why another does not.
+	Served   int
 	Declined string
 }
 
@@ -88,6 +89,9 @@ func Cubes(ctx context.Context, request Request) (cubes []Cube, err error) {
 		}
 	}
 	for _, p := range plans {
+		for _, d := range p.demands {
+			d.query.Served++
+		}
 		if len(p.demands) > 0 {
 			room = p.generalise(room)
 			cubes = append(cubes, p.finish())

@@ -201,8 +201,10 @@ func sameJoin(s *star.Star) int {
 
 // aliases are a lookup's own name, then names for its role.
 func (f *fact) aliases(table *tree.Table, foreign *tree.Expr) []string {
-	role := strings.TrimSuffix(f.star.Column(foreign).Name, "_id")
-	return []string{table.Name, role, f.star.Relation(foreign.Rel).Alias + "_" + table.Name}
+	if foreign.Rel == f.star.Fact.ID {
+		return []string{table.Name, strings.TrimSuffix(f.star.Column(foreign).Name, "_id")}
+	}
+	return []string{table.Name, f.star.Relation(foreign.Rel).Alias + "_" + table.Name}
 }
 
 func keyOf(condition *tree.Expr, parent, lookup *tree.Relation) (key star.Key, ok bool) {

@@ -53,7 +53,8 @@ func (f *fact) shapeDemands(ctx context.Context) (err error) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if err := f.chooseShape(d); err != nil {
+		// Months that serve today's filter may not serve tomorrow's, but are better than nothing.
+		if err := f.chooseShape(d, false); err != nil && f.chooseShape(d, true) != nil {
 			decline([]*demand{d}, "%v", err)
 		}
 	}
@@ -61,9 +62,9 @@ func (f *fact) shapeDemands(ctx context.Context) (err error) {
 	return nil
 }
 
-func (f *fact) chooseShape(d *demand) (fault error) {
+func (f *fact) chooseShape(d *demand, lastResort bool) (fault error) {
 	var shapes []shape
-	for _, styles := range d.ladders() {
+	for _, styles := range d.ladders(lastResort) {
 		s, err := f.firstServing(d, styles)
 		if fault = cmp.Or(fault, err); err != nil {
 			continue
@@ -97,15 +98,14 @@ func (f *fact) tooLarge(dimensions []*tree.Expr) error {
 }
 
 // ladders lists the styles to try, the most general first. Of each ladder only the first that serves counts.
-func (d *demand) ladders() (ladders [][]style) {
+func (d *demand) ladders(lastResort bool) (ladders [][]style) {
 	isTime := func(e *tree.Expr) bool { return e.Type.Is(value.Timestamp) || e.Type.Is(value.Timestamptz) }
 	columns, filtered := ownColumns(slices.Concat(d.conditions, d.keys, d.aggregates)...), ownColumns(d.conditions...)
 	grains := [][]string{{""}}
 	if slices.ContainsFunc(columns, isTime) {
-		// No filter starts coarser than the day: this one may name a month, but tomorrow's need not.
 		grains = [][]string{{"day", "hour", "minute", ""}}
 	}
-	if slices.ContainsFunc(columns, isInstant) && !slices.ContainsFunc(filtered, isInstant) {
+	if slices.ContainsFunc(columns, isInstant) && (lastResort || !slices.ContainsFunc(filtered, isInstant)) {
 		grains = append(grains, []string{"month"})
 	}
 	for _, base := range []style{{}, {literalMeasures: true}, {literalKeys: true}, {literalMeasures: true, literalKeys: true}} {

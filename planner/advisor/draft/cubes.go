@@ -33,12 +33,12 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 	if partition != nil && len(candidates) > 0 && tree.Equal(star.ColumnsOf(candidates[0].expr)[0], partition) {
 		shared, candidates = candidates[:1:1], candidates[1:]
 	}
-	// The fact table's own labels and keys come before its other times, and those before what is in large lookups.
+	// The fact table's own labels and keys come before what is in large lookups, and that before its other times.
 	rank := func(c candidate) int {
 		if c.expr.Type.IsInstant() {
 			return 3
 		}
-		return 2 * min(int(c.expr.Rel), 2)
+		return min(int(c.expr.Rel), 2)
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(d.sample.Distinct(a.expr), d.sample.Distinct(b.expr)))

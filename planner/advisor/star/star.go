@@ -13,6 +13,9 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
+// maxNameBytes is the length at which SQL cuts a name short.
+const maxNameBytes = 63
+
 // Star is a fact table with lookups in which each row has at most one partner. Relations are numbered as in a model.
 type Star struct{ catalog.Model }
 
@@ -30,7 +33,7 @@ func (s *Star) Join(table *tree.Table, keys []Key, aliases ...string) *tree.Rela
 	lookup := tree.NewScan(tree.RelID(len(s.Joins)+2), table)
 	aliases = append(aliases, table.Name, fmt.Sprintf("t%d_%.50s", lookup.ID, table.Name))
 	lookup.Alias = aliases[max(0, slices.IndexFunc(aliases, func(alias string) bool {
-		return alias != "" && !slices.ContainsFunc(s.Relations(), func(r *tree.Relation) bool { return r.Alias == alias })
+		return alias != "" && len(alias) <= maxNameBytes && !slices.ContainsFunc(s.Relations(), func(r *tree.Relation) bool { return r.Alias == alias })
 	}))]
 	join := catalog.Join{Relation: lookup, Left: true}
 	for _, key := range keys {
