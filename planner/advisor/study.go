@@ -143,7 +143,9 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 			}
 		}
 		if !wasted {
-			return designed, outcomes, nil
+			return slices.DeleteFunc(designed, func(cube design.Cube) bool {
+				return !slices.ContainsFunc(outcomes, func(o outcome) bool { return o.reads(cube.Model.Name) })
+			}), outcomes, nil
 		}
 	}
 }

@@ -24,8 +24,12 @@ const (
 	maxBytes   = 8 << 20
 )
 
-// exampleAge is how long a query's example stands before a miss may replace it.
-const exampleAge = 10 * time.Second
+// A miss may replace a query's example, as it may need a finer cube. The wait before it does doubles from exampleAge, so
+// that a query which misses for good is not studied for ever.
+const (
+	exampleAge    = 10 * time.Second
+	maxExampleAge = time.Hour
+)
 
 // Log counts statements, taking as one those that differ only in the values of their filters. Its methods may be called
 // concurrently.
@@ -43,6 +47,7 @@ type Log struct {
 type entry struct {
 	catalog.LoggedQuery
 	exampleAt time.Time
+	replaced  int
 }
 
 func (e *entry) size() int { return len(e.SQL) + len(e.Text) }
@@ -74,7 +79,7 @@ func (l *Log) Add(s Statement) {
 		return
 	}
 	e := l.queries[key]
-	if e == nil || s.Missed && s.At.Sub(e.exampleAt) > exampleAge {
+	if e == nil || s.Missed && s.At.Sub(e.exampleAt) > min(maxExampleAge, exampleAge<<min(e.replaced, 16)) {
 		example, ok := s.example()
 		switch {
 		case !ok:
@@ -85,7 +90,7 @@ func (l *Log) Add(s Statement) {
 			l.insert(e)
 		case e.SQL != example.SQL:
 			l.bytes += len(example.SQL) + len(example.Text) - e.size()
-			e.SQL, e.Text = example.SQL, example.Text
+			e.SQL, e.Text, e.replaced = example.SQL, example.Text, e.replaced+1
 			l.revision++
 		}
 		e.exampleAt = s.At
