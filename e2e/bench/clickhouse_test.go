@@ -3,6 +3,7 @@ package bench
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"regexp"
 	"runtime"
@@ -79,16 +80,19 @@ func BenchmarkClickHouse(b *testing.B) {
 	server := loadStar(b, suite)
 	project := harness.ParseProject(b, suite.Project)
 	project.Cubes()[0]["refresh"] = "manual"
-	cubist := harness.Serve(b, harness.Config{Project: project.Text(b), Source: server.URL("ssb"), Flags: []string{"--storage", server.URL("cubes")}})
-	progress("building the cube")
-	build := timed(cubist.Build)
-	size := cubist.Query("SELECT source_rows, rows, bytes FROM cubist.cubes")[0]
-	steps := [][]string{{"", "measured"}, {"fact rows", size[0]}, {"cells", size[1]}, {"bytes", size[2]}, {"seconds", seconds(build)}}
-	for _, step := range cubist.Query("SELECT name, round(sum(seconds)::numeric, 1) FROM cubist.job_steps GROUP BY 1 ORDER BY min(started_at)") {
-		steps = append(steps, []string{"of which: " + step[0], step[1]})
+	costs := [][]string{{"rows come from", "seconds", "ClickHouse's CPU seconds", "Cubist's", "Cubist's peak GiB", "fact rows", "cells", "bytes"}}
+	build := func(name, source, database string) *harness.Server {
+		progress("building the cube from %s", name)
+		cubist := harness.Serve(b, harness.Config{Project: project.Text(b), Source: source, Flags: []string{"--storage", server.URL(database)}})
+		before := cpuTime(server.PID())
+		costs = append(costs, append([]string{name, seconds(timed(cubist.Build)), seconds(cpuTime(server.PID()) - before), seconds(cpuTime(cubist.PID())),
+			gibibytes(memory(cubist.PID(), "VmHWM"))}, cubist.Query("SELECT source_rows, rows, bytes FROM cubist.cubes")[0]...))
+		return cubist
 	}
-	steps = append(steps, []string{"Cubist's peak memory, GiB", gibibytes(memory(cubist.PID(), "VmHWM"))})
-	printTable(fmt.Sprintf("Eight aggregates built within ClickHouse, scale %g, %d cores", *scale, runtime.NumCPU()), steps)
+	build("Parquet, through Cubist", dataset(b, "ssb", suite.File(b, "generate.sql"), ssbTables...), "staged").Stop()
+	server.Exec("DROP DATABASE staged SYNC")
+	cubist := build("the same ClickHouse", server.URL("ssb"), "cubes")
+	printTable(fmt.Sprintf("Eight aggregates in ClickHouse, scale %g, %d cores", *scale, runtime.NumCPU()), costs)
 	for _, table := range server.Rows("SELECT name FROM system.tables WHERE database = 'cubes' AND engine = 'MergeTree'") {
 		server.Exec("OPTIMIZE TABLE cubes." + table[0].Text()) // as it does by itself, which must not disturb the timing
 	}
@@ -104,21 +108,42 @@ func BenchmarkClickHouse(b *testing.B) {
 	for _, c := range suite.Cases {
 		raw := starTables.ReplaceAllString(c.SQL, "ssb.$1")
 		s.check(c, "Cubist", ours.send(c.SQL), house.send(raw))
-		pair := inTurns(ours.prepare(c.SQL), house.prepare(rollupOf(b, cubist, c.SQL)))
+		pair := inTurns(ours.prepare(c.SQL), house.prepare(explained(b, cubist, c.SQL, "Store SQL: ")))
 		owns, straights, raws = append(owns, pair[0]), append(straights, pair[1]), append(raws, repeat(house.prepare(raw)))
 		add(c.Name, pair[0], pair[1], raws[len(raws)-1])
 	}
 	add("**geometric mean**", geometricMean(owns), geometricMean(straights), geometricMean(raws))
 	printTable("SSB with the cube in ClickHouse, median ms", rows)
+
+	// Only the largest cuboid has both columns, and neither leads its order.
+	const runs, wide = 10, `SELECT p_brand1, count(*), sum(lo_revenue) FROM lineorder JOIN supplier ON lo_suppkey = s_suppkey
+		JOIN part ON lo_partkey = p_partkey WHERE s_city <> '' GROUP BY 1`
+	run, before := ours.prepare(wide), cpuTime(server.PID())
+	for range runs {
+		run()
+	}
+	fmt.Printf("A roll-up of a whole cuboid: %s ms of ClickHouse's CPU (%s)\n\n",
+		milliseconds((cpuTime(server.PID())-before)/runs), explained(b, cubist, wide, "Rows Read: "))
 }
 
-// rollupOf gives the statement that Cubist sends to ClickHouse for a query.
-func rollupOf(b *testing.B, server *harness.Server, query string) string {
+// cpuTime reads Linux's /proc/PID/stat, or gives 0 elsewhere.
+func cpuTime(pid int) time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	_, rest, _ := strings.Cut(string(stat), ") ")
+	var user, system time.Duration
+	if fields := strings.Fields(rest); len(fields) > 12 {
+		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
+	}
+	return (user + system) * 10 * time.Millisecond
+}
+
+// explained gives what follows a label in EXPLAIN ANALYZE.
+func explained(b *testing.B, server *harness.Server, query, label string) string {
 	for _, line := range server.Query("EXPLAIN ANALYZE " + query) {
-		if _, sql, found := strings.Cut(line[0], "Store SQL: "); found {
-			return sql
+		if _, text, found := strings.Cut(line[0], label); found {
+			return text
 		}
 	}
-	b.Fatalf("EXPLAIN ANALYZE shows no statement for %s", query)
+	b.Fatalf("EXPLAIN ANALYZE shows no %q for %s", label, query)
 	return ""
 }

@@ -112,3 +112,29 @@ func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
 		}
 	}
 }
+
+// TestWritesDuringBuilds takes back each row that it writes, so that a fingerprint from before a build soon holds again.
+func TestWritesDuringBuilds(t *testing.T) {
+	house := chtest.Start(t, 1)[0]
+	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree PARTITION BY n = 0 ORDER BY day AS
+		SELECT toDate('2024-01-01') + number % 50 AS day, toInt32(1 + number % 3) AS n FROM numbers(3000)`)
+	server := harness.Serve(t, harness.Config{Source: house.URL("d"), Flags: []string{"--storage", house.URL("cubes")}, Project: `project: p
+source: ${SOURCE_URL}
+models: [{name: m, from: t, partition: day, cubes: [{name: c, dimensions: [day, n], groups: [], cuboids: [[day], [n]]}]}]`})
+	for range 3 {
+		refreshed := make(chan harness.Answer, 1)
+		go func() { refreshed <- harness.Ask(server.URL, "CALL cubist.refresh('c')") }()
+		for len(refreshed) == 0 {
+			house.Exec("INSERT INTO d.t SELECT toDate('2024-01-01') + number, 0 FROM numbers(50)", "ALTER TABLE d.t DROP PARTITION 1")
+		}
+		if answer := <-refreshed; answer.State != "" {
+			t.Fatal(answer.Message)
+		}
+		server.Build()
+		for _, sql := range []string{"SELECT count(*) FROM t WHERE n < 9", "SELECT count(*) FROM t WHERE day > '2020-01-01'"} {
+			if count := server.Query(sql, "cubist.pushdown=off")[0][0]; count != "3000" {
+				t.Fatalf("%s gives %s", sql, count)
+			}
+		}
+	}
+}

@@ -20,13 +20,14 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-const connectTimeout = 5 * time.Second
+const connectTimeout = 10 * time.Second
 
 // meaning fixes the settings by which a user's profile could change a result, or cut it short without an error.
 var meaning = Settings(
 	"join_use_nulls=1", "join_default_strictness=ALL", "cast_keep_nullable=1", "transform_null_in=0",
 	"aggregate_functions_null_for_empty=0", "count_distinct_implementation=uniqExact", "empty_result_for_aggregation_by_empty_set=0",
 	"enable_extended_results_for_datetime_functions=1", "short_circuit_function_evaluation=enable",
+	"prefer_global_in_and_join=1", "distributed_product_mode=global",
 	"skip_unavailable_shards=0", "use_query_cache=0", "limit=0", "offset=0", "extremes=0",
 	"read_overflow_mode=throw", "read_overflow_mode_leaf=throw", "group_by_overflow_mode=throw", "sort_overflow_mode=throw",
 	"result_overflow_mode=throw", "timeout_overflow_mode=throw", "timeout_overflow_mode_leaf=throw", "set_overflow_mode=throw",
@@ -55,9 +56,8 @@ func New(address Address, connections int) (*Client, error) {
 	options := ch.Options{
 		Address: address.Host, User: address.User, Password: address.Password, ClientName: "cubist", Settings: meaning,
 		Database:    "system", // every statement names its own, which may not exist yet
-		DialTimeout: connectTimeout, HandshakeTimeout: connectTimeout,
-		// Between two waits for a packet, the client notices that its context has ended.
-		ReadTimeout: 100 * time.Millisecond,
+		// A query that outlasts ReadTimeout goes on.
+		DialTimeout: connectTimeout, HandshakeTimeout: connectTimeout, ReadTimeout: connectTimeout,
 	}
 	if address.Secure {
 		options.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
@@ -187,7 +187,7 @@ func (c *Client) explain(ctx context.Context, err error) error {
 	case !isException:
 		return sqlerr.New(pgerrcode.ConnectionFailure, "cannot reach ClickHouse at %s: %w", c.Host, err)
 	}
-	message := strings.TrimPrefix(exception.Message, "DB::Exception: ")
+	message, _, _ := strings.Cut(strings.TrimPrefix(exception.Message, "DB::Exception: "), " Stack trace:")
 	if _, raised, found := strings.Cut(message, raisedMark); found && exception.Code == raisedByThrowIf && len(raised) > 5 {
 		text, _, _ := strings.Cut(raised[5:], ";")
 		return sqlerr.New(raised[:5], "%s", text)

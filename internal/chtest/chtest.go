@@ -61,7 +61,14 @@ func Start(t testing.TB, count int) []*Server {
 		must(t, err)
 		s.Client, err = chclient.New(address, 4)
 		must(t, err)
-		t.Cleanup(func() { s.Kill(); s.Client.Close() })
+		t.Cleanup(func() {
+			process := s.process
+			s.Kill()
+			s.Client.Close()
+			if printed, _ := os.ReadFile(filepath.Join(s.home, "log")); t.Failed() && process != nil {
+				t.Logf("ClickHouse at %s ended with %v, after printing:\n%s", s.Client.Host, process.ProcessState, printed[max(0, len(printed)-2000):])
+			}
+		})
 		s.shards = shards
 		s.Launch()
 	}
@@ -112,6 +119,9 @@ func (s *Server) Launch() {
 		}
 	}
 }
+
+// PID identifies the running process.
+func (s *Server) PID() int { return s.process.Process.Pid }
 
 // Kill ends the server as kill -9 does.
 func (s *Server) Kill() {

@@ -1,12 +1,14 @@
 package clickhouse
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/chtest"
@@ -134,9 +136,47 @@ func readFile(t *testing.T, name string) string {
 }
 
 func TestQueriesMatchPostgreSQL(t *testing.T) {
-	url, server := pgtest.Database(t, readFile(t, "testdata/schema.sql")), chtest.Start(t, 1)[0]
-	server.CopyFrom(url, "copy")
-	ours, theirs := open(t, Open, server.URL("copy")), open(t, postgres.Open, url)
+	url, shards := pgtest.Database(t, readFile(t, "testdata/schema.sql")), chtest.Start(t, 2)
+	shards[0].CopyFrom(url, "copy")
+	theirs := open(t, postgres.Open, url)
+	t.Run("one server", func(t *testing.T) { compareQueries(t, open(t, Open, shards[0].URL("copy")), theirs) })
+
+	// Only the first shard has the other table.
+	shards[1].CopyFrom(url, "copy")
+	shards[1].Exec("DROP TABLE copy.u")
+	for i, shard := range shards {
+		shard.Exec("RENAME TABLE copy.t TO copy.half", fmt.Sprintf("ALTER TABLE copy.half DELETE WHERE id %% 2 = %d SETTINGS mutations_sync = 2", i))
+	}
+	shards[0].Exec("CREATE TABLE copy.t AS copy.half ENGINE = Distributed(shards, copy, half)")
+	t.Run("shards", func(t *testing.T) { compareQueries(t, open(t, Open, shards[0].URL("copy")), theirs) })
+
+	t.Run("cancelling", func(t *testing.T) {
+		shards[0].Exec("CREATE VIEW copy.endless AS SELECT number FROM system.numbers WHERE NOT sleepEachRow(0.01) SETTINGS max_block_size = 1")
+		f := open(t, Open, shards[0].URL("copy"))
+		ctx, cancel := context.WithCancel(t.Context())
+		running := func() bool {
+			return len(shards[0].Rows("SELECT 1 FROM system.processes WHERE query LIKE '%`end' || 'less`%'")) > 0
+		}
+		ended := make(chan error)
+		go func() {
+			_, err := f.Source.Run(ctx, f.statement("SELECT count(*) FROM endless", "UTC"))
+			ended <- err
+		}()
+		for _, want := range []bool{true, false} {
+			for deadline := time.Now().Add(time.Minute); running() != want; time.Sleep(20 * time.Millisecond) {
+				if time.Now().After(deadline) {
+					t.Fatalf("the query's running is not %v", want)
+				}
+			}
+			cancel()
+		}
+		if err := <-ended; !sqlerr.Is(err, "57014") {
+			t.Errorf("got %v", err)
+		}
+	})
+}
+
+func compareQueries(t *testing.T, ours, theirs *fixture) {
 	var share string
 	for sql := range strings.Lines(readFile(t, "testdata/queries.txt")) {
 		if sql = strings.TrimSpace(sql); !strings.HasPrefix(sql, "SELECT") && !strings.HasPrefix(sql, "WITH") {

@@ -2,6 +2,7 @@ package clickhouse
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"sync"
@@ -74,6 +75,9 @@ func (s *store) readingsOf(l *layout, parts []storage.Part) (readings []*reading
 
 func (r *reading) damage(h *holdings) error {
 	for i, id := range r.segments {
+		if !strings.Contains(id, "-") {
+			return &storage.DamageError{Segment: id, Cause: errors.New("it was built in the embedded store")}
+		}
 		if found := h.bySegment[id].Rows; found != r.cells[i] {
 			return &storage.DamageError{Segment: id, Cause: fmt.Errorf("ClickHouse has %d of its %d cells in table %s", found, r.cells[i], r.table)}
 		}
