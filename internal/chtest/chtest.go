@@ -35,6 +35,7 @@ type Server struct {
 const config = `<clickhouse>
 <path>%s/data/</path><user_files_path>%[1]s/</user_files_path>
 <listen_host>127.0.0.1</listen_host><tcp_port>%d</tcp_port><timezone>%s</timezone>
+<logger><level>fatal</level><console>true</console></logger>
 <mark_cache_size>134217728</mark_cache_size><background_schedule_pool_size>4</background_schedule_pool_size>
 <remote_servers><` + ClusterName + `>%s</` + ClusterName + `></remote_servers>
 <users_config>%[1]s/config.xml</users_config>
