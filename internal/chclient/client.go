@@ -55,7 +55,7 @@ type Client struct {
 func New(address Address, connections int) (*Client, error) {
 	options := ch.Options{
 		Address: address.Host, User: address.User, Password: address.Password, ClientName: "cubist", Settings: meaning,
-		Database:    "system", // every statement names its own, which may not exist yet
+		Database: "system", // every statement names its own, which may not exist yet
 		// A query that outlasts ReadTimeout goes on.
 		DialTimeout: connectTimeout, HandshakeTimeout: connectTimeout, ReadTimeout: connectTimeout,
 	}

@@ -7,6 +7,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"sync"
+	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -24,11 +27,13 @@ type Server struct {
 	// Zone is the server's time zone from its next launch.
 	Zone string
 
-	t       testing.TB
-	home    string
-	port    int
-	shards  string
-	process *exec.Cmd
+	t      testing.TB
+	home   string
+	port   int
+	shards string
+	// stop ends the process and waits for it. It is nil while there is none.
+	stop func()
+	pid  atomic.Int64
 }
 
 // The table guarded.payroll, if a test makes it, has a row policy.
@@ -63,11 +68,10 @@ func Start(t testing.TB, count int) []*Server {
 		s.Client, err = chclient.New(address, 4)
 		must(t, err)
 		t.Cleanup(func() {
-			process := s.process
 			s.Kill()
 			s.Client.Close()
-			if printed, _ := os.ReadFile(filepath.Join(s.home, "log")); t.Failed() && process != nil {
-				t.Logf("ClickHouse at %s ended with %v, after printing:\n%s", s.Client.Host, process.ProcessState, printed[max(0, len(printed)-2000):])
+			if printed, _ := os.ReadFile(filepath.Join(s.home, "log")); t.Failed() && len(printed) > 0 {
+				t.Logf("ClickHouse at %s printed:\n%s", s.Client.Host, printed[max(0, len(printed)-2000):])
 			}
 		})
 		s.shards = shards
@@ -100,16 +104,22 @@ func (s *Server) Launch() {
 	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, s.home, s.port, s.Zone, s.shards), 0o600))
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	must(s.t, err)
-	s.process = exec.Command(filepath.Join(filepath.Dir(string(module)), "scripts", "chdb-server"), file)
+	words := []string{filepath.Join(filepath.Dir(string(module)), "scripts", "chdb-server"), file}
 	if program, err := exec.LookPath("clickhouse"); err == nil {
-		s.process = exec.Command(program, "server", "--config-file="+file)
+		words = []string{program, "server", "--config-file=" + file}
 	}
 	log, err := os.Create(filepath.Join(s.home, "log"))
 	must(s.t, err)
-	defer log.Close()
-	s.process.Dir, s.process.Stdout, s.process.Stderr = s.home, log, log
-	s.process.Env = append(os.Environ(), "CLICKHOUSE_WATCHDOG_ENABLE=0", "AWS_EC2_METADATA_DISABLED=true", "TZ="+s.Zone)
-	must(s.t, s.process.Start())
+	ctx, cancel := context.WithCancel(context.Background())
+	var running sync.WaitGroup
+	s.stop = func() { cancel(); running.Wait() }
+	running.Go(func() {
+		defer log.Close()
+		// Unlike the server, chDB may abort when a client leaves in the middle of a query.
+		for s.run(ctx, words, log) == syscall.SIGABRT {
+			s.t.Log("ClickHouse has aborted, and is started again")
+		}
+	})
 	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		if _, err = s.Client.Rows(context.Background(), "SELECT 1"); err == nil {
 			return
@@ -121,16 +131,29 @@ func (s *Server) Launch() {
 	}
 }
 
+// run gives the signal that ended the process, if one did.
+func (s *Server) run(ctx context.Context, words []string, log *os.File) syscall.Signal {
+	process := exec.CommandContext(ctx, words[0], words[1:]...)
+	process.Dir, process.Stdout, process.Stderr = s.home, log, log
+	process.Env = append(os.Environ(), "CLICKHOUSE_WATCHDOG_ENABLE=0", "AWS_EC2_METADATA_DISABLED=true", "TZ="+s.Zone)
+	if err := process.Start(); err != nil {
+		_, _ = fmt.Fprintln(log, err)
+		return 0
+	}
+	s.pid.Store(int64(process.Process.Pid))
+	_ = process.Wait()
+	return process.ProcessState.Sys().(syscall.WaitStatus).Signal()
+}
+
 // PID identifies the running process.
-func (s *Server) PID() int { return s.process.Process.Pid }
+func (s *Server) PID() int { return int(s.pid.Load()) }
 
 // Kill ends the server as kill -9 does.
 func (s *Server) Kill() {
-	if s.process != nil && s.process.Process != nil {
-		_ = s.process.Process.Kill()
-		_ = s.process.Wait()
+	if s.stop != nil {
+		s.stop()
 	}
-	s.process = nil
+	s.stop = nil
 }
 
 // Wipe kills the server and removes its data.

@@ -62,7 +62,7 @@ func (p *plan) splitAggregates(s *scope, rest tree.Query, from *tree.Relation, t
 
 func (a *partial) safe(e *tree.Expr) bool {
 	ok, fallible := a.try(e)
-	return ok && !(fallible && a.guarded)
+	return ok && (!fallible || !a.guarded)
 }
 
 // part is one of ClickHouse's aggregates over the rows that e takes.
@@ -94,7 +94,7 @@ func (a *partial) sum(e *tree.Expr) *tree.Expr {
 func (a *partial) merged(e *tree.Expr) *tree.Expr {
 	switch {
 	case len(e.Order) > 0:
-	case e.Distinct && !(a.exact && e.Name == "count"):
+	case e.Distinct && (!a.exact || e.Name != "count"):
 		return e.Map(tree.Replacer(func(part *tree.Expr) *tree.Expr { // its columns become keys, as repeats do not count
 			if part.Kind == tree.Column && a.uses(part) {
 				return a.column(part)

@@ -127,7 +127,8 @@ type stream struct {
 }
 
 func (r *stream) fill() bool {
-	for open := true; len(r.rest) == 0; {
+	for len(r.rest) == 0 {
+		var open bool
 		if r.rest, open = <-r.tables; !open {
 			return false
 		}

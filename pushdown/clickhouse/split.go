@@ -223,15 +223,14 @@ func (p *plan) splitTables(q *tree.Query) *tree.Query {
 		} else if !r.IsJoin() {
 			return r
 		}
-		joined, left, right := *r, filters, filters
+		joined := *r
+		var left, right []*tree.Expr // a side that a join pads with NULLs takes no filter from above it
 		switch on := tree.Conjuncts(r.On); r.Kind {
 		case tree.InnerJoin:
 			left = slices.Concat(filters, on)
 			right = left
 		case tree.LeftJoin:
-			right = on
-		default:
-			left, right = nil, nil
+			left, right = filters, on
 		}
 		joined.Left, joined.Right = replace(r.Left, left), replace(r.Right, right)
 		return &joined
