@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 
@@ -124,7 +125,13 @@ func statusCommand() *cobra.Command {
 }
 
 func (c *client) printStatus(project admin.Project) {
-	c.printf("Project %s, on %s\n", project.Name, project.Source)
+	c.printf("Project %s, on %s\n", project.Name, cmp.Or(project.Source, "streams"))
+	for _, stream := range project.Streams {
+		c.printf("Stream %s is %s, with %d events, %d rejects and a lag of %d.\n", stream.Name, stream.State, stream.Events, stream.Rejects, stream.Lag)
+		if stream.Error != "" {
+			c.printf("  %s\n", stream.Error)
+		}
+	}
 	if project.SourceDown {
 		c.printf("The source cannot be reached.\n")
 	}

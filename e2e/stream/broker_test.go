@@ -22,6 +22,18 @@ import (
 	"github.com/cubist-db/cubist/internal/kafkatest"
 )
 
+func (s *site) http(method, path, body string) string {
+	request, err := http.NewRequestWithContext(s.Context(), method, s.HTTP+path, strings.NewReader(body))
+	harness.Must(s.T, err)
+	request.SetBasicAuth("admin", harness.Password)
+	request.Header.Set("Content-Type", "application/json")
+	response, err := http.DefaultClient.Do(request)
+	harness.Must(s.T, err)
+	defer response.Body.Close()
+	reply, err := io.ReadAll(response.Body)
+	return s.must(string(reply), err)
+}
+
 func TestRejectsAreKeptAndTheStreamGoesOn(t *testing.T) {
 	s := serve(t, newTopic(t, 1), "", harness.Config{})
 	events := append([]string{`not json`, `{"at": 1700000000, "ms": "slow"}`, `{"page": "/"}`, "{\"page\": \"\xff\"}"}, clicks(0, 100)...)
@@ -39,14 +51,10 @@ func TestRejectsAreKeptAndTheStreamGoesOn(t *testing.T) {
 	s.expect("SELECT attname FROM pg_attribute WHERE attrelid = 'clicks'::regclass AND attname LIKE 'w%'", "week_start")
 	s.await("SELECT offsets FROM cubist.segments WHERE source_rows > 0", "0: [4, 104)")
 
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodGet, s.HTTP+"/metrics", nil)
-	harness.Must(t, err)
-	request.SetBasicAuth("admin", harness.Password)
-	response, err := http.DefaultClient.Do(request)
-	harness.Must(t, err)
-	defer response.Body.Close()
-	metrics, _ := io.ReadAll(response.Body)
-	s.contains(string(metrics), `cubist_stream_lag_offsets{project="web",stream="clicks"} 0`, `cubist_stream_rejects_total{project="web",stream="clicks"} 4`)
+	s.contains(s.must(s.CLI("status")), "Stream clicks is running, with 100 events, 4 rejects and a lag of 0.")
+	s.contains(s.http("GET", "/kylin/api/cubes", ""), `"is_streaming":true`, `"source_offset_end":104`)
+	s.contains(s.http("PUT", "/kylin/api/cubes/traffic/build2", `{"buildType": "BUILD", "sourceOffsetStart": 0, "sourceOffsetEnd": 9223372036854775807}`), "job_status")
+	s.contains(s.http("GET", "/metrics", ""), `cubist_stream_lag_offsets{project="web",stream="clicks"} 0`, `cubist_stream_rejects_total{project="web",stream="clicks"} 4`)
 }
 
 func TestOnlyCommittedEventsCountInAnyPartition(t *testing.T) {

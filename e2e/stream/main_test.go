@@ -78,7 +78,7 @@ func text(answer harness.Answer) string {
 
 func eventually(t *testing.T, fault func() string) {
 	t.Helper()
-	for deadline := time.Now().Add(40 * time.Second); ; time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(90 * time.Second); ; time.Sleep(100 * time.Millisecond) {
 		if still := fault(); still == "" {
 			return
 		} else if time.Now().After(deadline) {

@@ -53,6 +53,12 @@ groups:
         labels: {severity: warning}
         annotations: {summary: "Queries of {{ $labels.project }} are refused for memory or for too many pushdowns."}
 
+      - alert: CubistStreamNotRead
+        expr: cubist_stream_up == 0
+        for: 5m
+        labels: {severity: critical}
+        annotations: {summary: "Stream {{ $labels.stream }} of {{ $labels.project }} is not being read; cubist.streams says why."}
+
       - alert: CubistLoginsFailing
         expr: increase(cubist_login_failures_total[10m]) > 100
         labels: {severity: warning}

@@ -1,6 +1,7 @@
 package kylin
 
 import (
+	"math"
 	"slices"
 	"strings"
 
@@ -93,6 +94,25 @@ func (c call) fillHoles() (any, error) {
 	return jobs, nil
 }
 
-func (call) buildOffsets() (any, error) {
-	return nil, sqlerr.Unsupported("a build by Kafka offsets is not supported").WithHint("Use /build, with a range of time.")
+// buildOffsets serves the one request that schedulers repeat: to cube all that is new.
+func (c call) buildOffsets() (any, error) {
+	var request struct {
+		Kind   string           `json:"buildType"`
+		Start  metadata.Integer `json:"sourceOffsetStart"`
+		End    metadata.Integer `json:"sourceOffsetEnd"`
+		Starts map[string]any   `json:"sourcePartitionOffsetStart"`
+		Ends   map[string]any   `json:"sourcePartitionOffsetEnd"`
+	}
+	if err := c.read(&request); err != nil {
+		return nil, err
+	}
+	d, err := c.findBound()
+	if err != nil {
+		return nil, err
+	}
+	allNew := request.Start == 0 && (request.End == 0 || request.End == math.MaxInt64) && len(request.Starts)+len(request.Ends) == 0
+	if d.cube.Model.Stream == nil || !allNew || !strings.EqualFold(request.Kind, "BUILD") {
+		return nil, sqlerr.Unsupported("by Kafka offsets, only a BUILD of all of a stream's new events is supported").WithHint("Use /build, with a range of time.")
+	}
+	return c.submit(d, catalog.BuildJob, 0, 0)
 }

@@ -78,11 +78,15 @@ func (d declared) describe() cubeReply {
 	}
 	model := d.cube.Model
 	reply.Model, reply.PartitionColumn, reply.PartitionStart = model.Name, partitionOf(model).DateColumn, toMillis(model.Partition, d.cube.Start)
+	reply.Streaming = model.Stream != nil
 	for _, segment := range d.cube.Segments {
 		s := d.segmentOver(segment.Range)
 		var bytes int64
 		for _, cuboid := range segment.Cuboids {
 			bytes += cuboid.Bytes
+		}
+		for _, offsets := range segment.Offsets { // Kylin sums them over the partitions
+			s.OffsetStart, s.OffsetEnd = s.OffsetStart+offsets.From, s.OffsetEnd+offsets.To
 		}
 		s.Status, s.Kilobytes, s.BuiltAt = ready, (bytes+1023)/1024, millis(segment.BuiltAt)
 		s.SourceRows, s.SourceBytes = segment.SourceRows, segment.Provenance.Bytes
