@@ -143,6 +143,9 @@ func (b *Builder) Verify(ctx context.Context, project *catalog.Project, cube *ca
 	}
 	b.record(v, cube, f)
 	stale := slices.Concat(f.stale, filter(cube.Segments, isStale))
+	if fact := v.states.of(cube.Model.Fact); fact.AppendOnly { // a segment may hold events that landed after the snapshot
+		stale = append(stale, overlapping(cube.Segments, catalog.Range{From: fact.Kept.To, To: catalog.NoEnd})...)
+	}
 	for _, join := range f.changedLookups {
 		if _, segment := snapshotOf(cube, join); segment != nil {
 			stale = append(stale, segment)

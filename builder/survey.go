@@ -42,7 +42,7 @@ func (b *Builder) survey(ctx context.Context, v *view, cube *catalog.Cube, s sco
 
 	// A segment whose events have been dropped cannot be built again, and keeps the lookups that it was built with.
 	if fact := v.states.of(v.model.Fact); fact.AppendOnly {
-		sound = filter(sound, func(segment *catalog.Segment) bool { return segment.Range.From >= fact.KeptFrom })
+		sound = filter(sound, func(segment *catalog.Segment) bool { return segment.Range.From >= fact.Kept.From })
 	}
 
 	for _, join := range s.lookups {

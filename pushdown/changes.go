@@ -27,9 +27,9 @@ type TableState struct {
 	Hint string
 	// Parts are the partitions of a table that is divided by ranges of one column.
 	Parts []TablePart
-	// AppendOnly marks a stream, in which no range changes once it has landed. Its rows before KeptFrom are gone.
+	// AppendOnly marks a stream, in which no range changes once it has landed. Kept is when the rows that it has now landed.
 	AppendOnly bool
-	KeptFrom   int64
+	Kept       catalog.Range
 
 	// Definition covers which table has the name, and all else that decides its rows without showing in their
 	// fingerprints. It is the same across restarts, and when rows are written or a column is added.

@@ -3,6 +3,8 @@ package stream
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -138,4 +140,28 @@ func TestAnswersEqualPostgreSQLs(t *testing.T) {
 			eventually(t, func() string { return s.wrong([]string{"SELECT user_id, min(ms)" + joined + " GROUP BY 1"}, onlyCubes) })
 		})
 	}
+}
+
+func TestUncubedEventsJoinALookupWhoseSourceHasGone(t *testing.T) {
+	topic, folder := newTopic(t, 1), filepath.Join(t.TempDir(), "lookups")
+	harness.Must(t, os.Mkdir(folder, 0o700))
+	harness.Must(t, os.WriteFile(filepath.Join(folder, "page.csv"), []byte("url,section\n/p0,home\n/p1,shop\n"), 0o600))
+	project := strings.NewReplacer("streams:", "source: ${SOURCE_URL}\nstreams:", " from: clicks", " from: clicks JOIN page ON page = url",
+		"page], ", "page], derived: [section], refresh: manual, ").Replace(fmt.Sprintf(plainProject, topic.Broker, topic.Name, ""))
+	s := serve(t, topic, "", harness.Config{Project: project, Source: folder})
+	const bySection = "SELECT section, count(*) FROM clicks JOIN page ON page = url GROUP BY 1 ORDER BY 1"
+	s.Build()
+	topic.Send(0, clicks(0, 10)...)
+	s.await(bySection, "home|2\nshop|2", onlyCubes)
+
+	harness.Must(t, os.RemoveAll(folder))
+	eventually(t, func() string {
+		if status := s.must(s.CLI("status")); !strings.Contains(status, "cannot be reached") {
+			return status
+		}
+		return ""
+	})
+	topic.Send(0, clicks(10, 20)...)
+	s.await(bySection, "home|4\nshop|4", onlyCubes)
+	s.expect(totals, totalsOf(20))
 }

@@ -20,6 +20,7 @@ import (
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/kafkatest"
+	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
 func (s *site) http(method, path, body string) string {
@@ -71,12 +72,26 @@ func TestOnlyCommittedEventsCountInAnyPartition(t *testing.T) {
 	s.await("SELECT next_offset, lag FROM cubist.stream_partitions", "22|0")
 	s.expect(totals, totalsOf(10))
 
+	// A client's own transaction keeps its view, though the cube goes on.
+	reader := pgtest.Connect(t, s.URL)
+	countsTen := func() {
+		var count int
+		if err := reader.QueryRow(t.Context(), "SELECT count(*) FROM clicks").Scan(&count); err != nil || count != 10 {
+			t.Errorf("a transaction counts %d events: %v", count, err)
+		}
+	}
+	_, err := reader.Exec(t.Context(), "BEGIN ISOLATION LEVEL REPEATABLE READ")
+	harness.Must(t, err)
+	countsTen()
+
 	begin(clicks(20, 30))
 	s.topic.Grow(3)
 	s.topic.Send(2, clicks(10, 20)...)
 	s.await(totals, totalsOf(20))
 	harness.Must(t, producer.EndTransaction(t.Context(), kgo.TryCommit))
 	s.await(totals, totalsOf(30))
+	s.Build()
+	countsTen()
 }
 
 func TestMissingEventsStopTheStream(t *testing.T) {

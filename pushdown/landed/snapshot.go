@@ -136,9 +136,17 @@ func (s *snapshot) runHere(ctx context.Context, statement *pushdown.Statement) (
 
 var anyRows = tree.NewOperator(">", value.Bool, tree.NewAggregate("count", value.Int8), tree.NewBigint(0))
 
-// emptyWith gives a table without whose rows q has none either, or nil.
-func emptyWith(q *tree.Query) *tree.Table {
-	if q.From == nil || q.Grouped && (q.Having == nil || !tree.Equal(q.Having, anyRows)) {
+// fewEvents are not worth a second thread.
+const fewEvents = 1 << 19
+
+// needsRows reports whether q has no rows if its FROM clause has none.
+func needsRows(q *tree.Query) bool {
+	return !q.Grouped || q.Having != nil && tree.Equal(q.Having, anyRows)
+}
+
+// drivingTable gives a table without whose rows q's FROM clause has none, or nil.
+func drivingTable(q *tree.Query) *tree.Table {
+	if q.From == nil {
 		return nil
 	}
 	first := q.From
@@ -153,12 +161,21 @@ func (s *snapshot) start(ctx context.Context, statement *pushdown.Statement) (*d
 	marked := *statement
 	var filters map[*tree.Table][]*tree.Expr
 	marked.Query, filters = pushdown.FindFilters(statement.Query)
-	if table := emptyWith(marked.Query); table != nil && s.source.holds(table) {
-		if _, files, err := s.filesFor(table, filters[table], statement.Settings); len(files) == 0 {
+	runner := &s.source.store.parallel
+	if table := drivingTable(marked.Query); table != nil && s.source.holds(table) {
+		_, files, err := s.filesFor(table, filters[table], statement.Settings)
+		if err != nil || len(files) == 0 && needsRows(marked.Query) {
 			return nil, err
 		}
+		var events int64
+		for _, file := range files {
+			events += file.Events
+		}
+		if events <= fewEvents && len(marked.Query.Relations()) == 1 {
+			runner = &s.source.store.serial
+		}
 	}
-	db, err := s.source.store.engine()
+	db, err := runner.get()
 	if err != nil {
 		return nil, err
 	}

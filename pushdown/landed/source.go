@@ -116,9 +116,9 @@ func (s *source) probe(version *catalog.Version, tables []*tree.Table, probeOthe
 			states, rest = append(states, rest[0]), rest[1:]
 			continue
 		}
-		state := pushdown.TableState{Token: "stream", Hint: "stream", AppendOnly: true, KeptFrom: catalog.NoStart}
+		state := pushdown.TableState{Token: "stream", Hint: "stream", AppendOnly: true}
 		if log := version.Log(s.project, stream); log != nil {
-			state.Definition, state.KeptFrom = log.ID, log.KeptFrom()
+			state.Definition, state.Kept = log.ID, catalog.Range{From: log.KeptFrom(), To: log.Head}
 		}
 		states = append(states, state)
 	}

@@ -4,7 +4,6 @@ package landed
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"io"
 	"io/fs"
@@ -50,9 +49,8 @@ type Options struct {
 type Store struct {
 	catalog *catalog.Catalog
 	options Options
-	// engine starts on first use, as most servers have no stream.
-	engine func() (*driver.DB, error)
-	db     *driver.DB
+	// Small jobs run on the caller's thread alone. The parallel engine has the copies of tables.
+	serial, parallel engine
 
 	drafts  sync.Map // the IDs of files that may yet be published
 	used    sync.Map // when each file that is here and matches its checksum was last asked for
@@ -61,22 +59,16 @@ type Store struct {
 
 // New makes a store for the logs of a catalog.
 func New(c *catalog.Catalog, options Options) *Store {
-	s := &Store{catalog: c, options: options, started: time.Now()}
-	s.engine = sync.OnceValues(func() (_ *driver.DB, err error) {
-		if err := os.MkdirAll(options.Dir, 0o700); err != nil {
-			return nil, err
-		}
-		s.db, err = driver.OpenWithin(options.Memory, filepath.Join(options.TempDir, "cubist-spill-"+rand.Text()), options.Dir)
-		return s.db, err
-	})
-	return s
+	return &Store{
+		catalog: c, options: options, started: time.Now(),
+		serial: engine{options: options, open: driver.OpenSerial}, parallel: engine{options: options, open: driver.OpenWithin},
+	}
 }
 
-// Close stops the engine, once nothing uses the store any more.
+// Close stops the engines.
 func (s *Store) Close() error {
-	if s.db != nil {
-		s.db.Close()
-	}
+	s.serial.close()
+	s.parallel.close()
 	return nil
 }
 

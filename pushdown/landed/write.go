@@ -77,7 +77,7 @@ func (s *Store) Merge(ctx context.Context, log *catalog.Log, files []*catalog.La
 }
 
 func (s *Store) write(ctx context.Context, file *catalog.LandedFile, publish func(*catalog.LandedFile) error, query func(*driver.Statement) (string, error)) error {
-	db, err := s.engine()
+	db, err := s.serial.get()
 	if err != nil {
 		return err
 	}

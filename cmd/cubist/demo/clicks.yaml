@@ -10,5 +10,5 @@ models:
     from: clicks
     cubes:
       - name: traffic
-        dimensions: [minute_start, page, user_country, user_device]
+        dimensions: [minute_start, "date_trunc('minute', at)", page, user_country, user_device]
         measures: [avg(ms), max(ms), count(DISTINCT user_id)]

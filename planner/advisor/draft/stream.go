@@ -107,6 +107,9 @@ func Stream(ctx context.Context, source, topic string) (string, error) {
 	}
 	line("    time: %s\n    columns:", at.Name)
 	cube := modelfile.Cube{Name: name, Dimensions: []modelfile.Item{{SQL: "minute_start"}}}
+	if at.Type.Is(value.Timestamptz) {
+		cube.Dimensions = append(cube.Dimensions, modelfile.Item{SQL: "date_trunc('minute', " + builtin.QuoteIdentifier(at.Name) + ")", Note: "for filters on the time itself"})
+	}
 	for _, field := range fields {
 		if field.Type.OID == 0 || slices.Contains([]string{"", catalog.PartitionColumn, catalog.OffsetColumn, catalog.LandedColumn}, field.Name) {
 			text.WriteString("      " + modelfile.Comment(field.Name+": left out, as it was always null, had several types or has a reserved name") + "\n")

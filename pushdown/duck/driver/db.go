@@ -35,9 +35,21 @@ func Open(spillDir string, folders ...string) (*DB, error) {
 
 // OpenWithin is Open with a bound on the bytes in memory, unless that is 0.
 func OpenWithin(memory int64, spillDir string, folders ...string) (*DB, error) {
+	return open(false, memory, spillDir, folders)
+}
+
+// OpenSerial is OpenWithin for a database without threads of its own. A caller otherwise spins while one of those works.
+func OpenSerial(memory int64, spillDir string, folders ...string) (*DB, error) {
+	return open(true, memory, spillDir, folders)
+}
+
+func open(serial bool, memory int64, spillDir string, folders []string) (*DB, error) {
 	var config duckdb.Config
 	duckdb.CreateConfig(&config)
 	defer duckdb.DestroyConfig(&config)
+	if serial {
+		duckdb.SetConfig(config, "threads", "1")
+	}
 	duckdb.SetConfig(config, "autoinstall_known_extensions", "false")
 	duckdb.SetConfig(config, "autoload_known_extensions", "false")
 	limit := "40%" // of the machine's; builds and the cubes need the rest
