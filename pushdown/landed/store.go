@@ -27,6 +27,8 @@ const (
 	extension = ".parquet"
 	// keepCopies is how long a node keeps its copy of a shelved file after the last use.
 	keepCopies = time.Hour
+	// publishWithin is far longer than another node takes from shelving a file to listing it in the catalog.
+	publishWithin = 5 * time.Minute
 )
 
 // Shelf keeps files where every node can reach them. A node's own directory then only holds copies.
@@ -34,8 +36,8 @@ type Shelf interface {
 	// Put is durable when it returns.
 	Put(ctx context.Context, id string, content io.Reader) error
 	Get(ctx context.Context, id string, content io.Writer) error
-	// Clear removes the files that unused gives, of those that were put too long ago to be on their way to the catalog.
-	Clear(ctx context.Context, unused func(ids []string) []string) error
+	// Clear removes the files that unused gives, of those that were put at least age ago.
+	Clear(ctx context.Context, age time.Duration, unused func(ids []string) []string) error
 }
 
 // Options say where a store keeps its files, and what its engine may use.
@@ -174,7 +176,7 @@ func (s *Store) Sweep(ctx context.Context) error {
 	if s.options.Shelf == nil || !s.catalog.KnowsAllPins() {
 		return err
 	}
-	return errors.Join(err, s.options.Shelf.Clear(ctx, func(ids []string) []string {
+	return errors.Join(err, s.options.Shelf.Clear(ctx, publishWithin, func(ids []string) []string {
 		if !s.catalog.KnowsAllPins() { // which also brings this node up to date
 			return nil
 		}

@@ -3,8 +3,10 @@ package clickhouse
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"slices"
+	"time"
 
 	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/internal/value"
@@ -70,18 +72,18 @@ func (s *store) Get(ctx context.Context, id string, content io.Writer) error {
 	})
 }
 
-// Clear removes the files that unused gives, of those that were put over a minute ago.
-func (s *store) Clear(ctx context.Context, unused func(ids []string) []string) error {
+// Clear removes the files that unused gives, of those that were put at least age ago.
+func (s *store) Clear(ctx context.Context, age time.Duration, unused func(ids []string) []string) error {
 	shards, err := s.shards(ctx)
 	for _, shard := range shards {
-		err = errors.Join(err, s.clearShard(ctx, shard, unused))
+		err = errors.Join(err, s.clearShard(ctx, shard, age, unused))
 	}
 	return err
 }
 
-func (s *store) clearShard(ctx context.Context, shard *chclient.Client, unused func([]string) []string) error {
-	found, err := shard.Rows(ctx, "SELECT DISTINCT trim(BOTH '\\'' FROM partition) FROM system.parts WHERE active AND modification_time < now() - 60"+
-		" AND database = "+chclient.Quote(s.entry.Database)+" AND table = "+chclient.Quote(s.shelf))
+func (s *store) clearShard(ctx context.Context, shard *chclient.Client, age time.Duration, unused func([]string) []string) error {
+	found, err := shard.Rows(ctx, "SELECT DISTINCT trim(BOTH '\\'' FROM partition) FROM system.parts WHERE active"+
+		fmt.Sprintf(" AND modification_time <= now() - %.0f", age.Seconds())+" AND database = "+chclient.Quote(s.entry.Database)+" AND table = "+chclient.Quote(s.shelf))
 	var ids []string
 	for _, row := range found {
 		ids = append(ids, row[0].Text())
