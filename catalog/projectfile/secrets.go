@@ -13,8 +13,8 @@ import (
 // Setting is one value of a project file, as written.
 type Setting struct {
 	// Keys lead to it, joined by dots, such as models.cubes.name.
-	Keys, Text string
-	Line       int
+	Keys, Text   string
+	Line, Column int
 }
 
 // settingsOf lists a file's values without reading the environment. An alias counts where it is used. A file that is
@@ -33,7 +33,7 @@ func settingsOf(text string) (settings []Setting) {
 			return
 		}
 		if node.Kind == yaml.ScalarNode {
-			settings = append(settings, Setting{strings.TrimPrefix(keys, "."), node.Value, node.Line})
+			settings = append(settings, Setting{strings.TrimPrefix(keys, "."), node.Value, node.Line, node.Column})
 		}
 		for i, part := range node.Content {
 			if node.Kind == yaml.MappingNode && i%2 == 1 {
@@ -114,9 +114,24 @@ func HideSecrets(text string) string {
 	return HidePasswords(replaceSecrets(text, text, func(s Setting) (string, string) { return s.Text, s.hidden() }))
 }
 
-// RestoreSecrets undoes HideSecrets(original) in text, which is an edit of that.
+// RestoreSecrets undoes HideSecrets(original) in text, which is an edit of that. A secret stays hidden if it has been
+// copied to a comment or under another key, from where it could be read.
 func RestoreSecrets(text, original string) string {
-	return replaceSecrets(text, original, func(s Setting) (string, string) { return s.hidden(), s.Text })
+	settings := settingsOf(text)
+	return replaceSecrets(text, original, func(secret Setting) (string, string) {
+		hidden, places := secret.hidden(), map[[2]int]bool{}
+		for _, s := range settings {
+			if s.Keys == secret.Keys && s.Text == hidden {
+				places[[2]int{s.Line, s.Column}] = true
+			} else if strings.Contains(s.Text, hidden) {
+				return hidden, hidden
+			}
+		}
+		if strings.Count(text, hidden) != len(places) {
+			return hidden, hidden
+		}
+		return hidden, secret.Text
+	})
 }
 
 func replaceSecrets(text, original string, pair func(Setting) (from, to string)) string {

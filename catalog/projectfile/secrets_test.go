@@ -32,6 +32,21 @@ func TestSecretsAreHiddenAndRestored(t *testing.T) {
 	}
 }
 
+func TestASecretIsNotRestoredWhereItCouldBeRead(t *testing.T) {
+	const original = "models: [{cubes: [{notify: {to: [https://hooks.example.com/SECRET]}}]}]"
+	hidden := Privileged(HideSecrets(original))[0].Text
+	for _, text := range []string{
+		"models: [{cubes: [{description: HOOK}]}]",
+		"models: [{cubes: [{description: see HOOK, notify: {to: [HOOK]}}]}]",
+		"models: [{cubes: [{dimensions: &list [HOOK], notify: {to: *list}}]}]",
+		"models: [{cubes: [{notify: {to: [&hook HOOK, *hook]}}]}] # HOOK",
+	} {
+		if restored := RestoreSecrets(strings.ReplaceAll(text, "HOOK", hidden), original); strings.Contains(restored, "SECRET") {
+			t.Errorf("restored: %s", restored)
+		}
+	}
+}
+
 func TestPrivilegedEndsOnAliasesThatExpandForEver(t *testing.T) {
 	bomb := "project: shop\nmodels: &a [*a, *a, *a, *a, *a, *a, *a, *a]\n"
 	if len(Privileged(bomb)) == 0 {

@@ -64,6 +64,12 @@ func TestGeneratedPasswordAndRelativeFolder(t *testing.T) {
 	log, stop = u.start(ready, "serve")
 	url := fmt.Sprintf("postgres://admin:%s@%s/shop", password, regexp.MustCompile(`"sql":"(.*?)"`).FindStringSubmatch(log)[1])
 	contains(t, fmt.Sprint(harness.Query(t, url, "SELECT city, sum(qty) FROM sales GROUP BY 1", "cubist.pushdown=off")), "[[Lyon 3]]")
+	harness.Query(t, url, "ALTER USER admin PASSWORD 'altered'")
+	stop()
+
+	_, stop = u.start(ready, "serve")
+	u.env = []string{"CUBIST_PASSWORD=altered"}
+	u.run("status")
 	stop()
 
 	u.env = []string{"CUBIST_ADMIN_PASSWORD=chosen"}
