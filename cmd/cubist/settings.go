@@ -49,7 +49,7 @@ func readSettingsFile(flags *pflag.FlagSet, path string, given map[string]bool) 
 		case flag == nil || name == "config" || name == "help":
 			fault := at.Fault("unknown setting %q", key).Suggest("`cubist serve --help` lists them.")
 			if nearest, ok := suggest.Nearest(name, names); ok && flag == nil {
-				fault.Suggest("Did you mean %s?", nearest)
+				fault = fault.Suggest("Did you mean %s?", nearest)
 			}
 			err = errors.Join(err, fault)
 		case node.Kind != yaml.ScalarNode:

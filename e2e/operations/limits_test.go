@@ -1,12 +1,12 @@
 package operations_test
 
 import (
-	"time"
 	"context"
 	"errors"
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
