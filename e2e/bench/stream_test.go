@@ -49,7 +49,9 @@ func BenchmarkStream(b *testing.B) {
 	server.Build()
 	began := time.Now()
 	produced := make(chan error, 1)
-	go func() { produced <- produceClicks(b.Context(), topic.Client(kgo.ProducerLinger(0)), began, ticks, perTick) }()
+	go func() {
+		produced <- produceClicks(b.Context(), topic.Client(kgo.ProducerLinger(0)), began, ticks, perTick)
+	}()
 	// A tick's delay runs from when it was due, so a producer that falls behind counts against the result.
 	var delays, queries []time.Duration
 	var resident [4]int64

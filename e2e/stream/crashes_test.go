@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"math/rand/v2"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -42,7 +43,14 @@ func produce(t *testing.T, topic *kafkatest.Topic) (stop func() int) {
 func (s *site) landedOnce(before int) (count int) {
 	s.Helper()
 	var sum, distinct int
-	answer := text(harness.Ask(s.URL, totals))
+	var answer string
+	eventually(s.T, func() string {
+		// chDB aborts when a killed client resets its connection, and is started again.
+		if answer = text(harness.Ask(s.URL, totals)); strings.Contains(answer, "ClickHouse at") {
+			return answer
+		}
+		return ""
+	})
 	if _, err := fmt.Sscanf(answer, "%d|%d|%d", &count, &sum, &distinct); err != nil || count != distinct || count < before {
 		s.Fatalf("after %d events, the totals are %s", before, answer)
 	}
@@ -104,5 +112,5 @@ func TestAnotherJobNodeTakesOver(t *testing.T) {
 
 	sent := stop()
 	s.await(totals, totalsOf(sent), onlyCubes)
-	node("query", 0).expect(totals, totalsOf(sent), noCubes)
+	node("query", 0).await(totals, totalsOf(sent), noCubes)
 }
