@@ -35,12 +35,12 @@ func (b *Builder) Status(project string, cube *catalog.Cube) (s Status) {
 	for _, segment := range cube.Segments {
 		s.SourceRows += segment.SourceRows
 		s.SourceBytes += segment.Provenance.Bytes
+		for _, cuboid := range segment.Cuboids {
+			s.Rows, s.Bytes = s.Rows+cuboid.Rows, s.Bytes+cuboid.Bytes
+		}
 		if at := b.LastVerified(cube, segment); !segment.Stale && (s.VerifiedAt.IsZero() || at.Before(s.VerifiedAt)) {
 			s.VerifiedAt = at
 		}
-	}
-	for _, node := range CuboidTree(cube) {
-		s.Rows, s.Bytes = s.Rows+node.Rows, s.Bytes+node.Bytes
 	}
 	for _, snapshot := range cube.Snapshots {
 		if snapshot != nil {
@@ -116,10 +116,14 @@ func CuboidTree(cube *catalog.Cube) (tree []CuboidNode) {
 	}
 	slices.SortStableFunc(nodes, func(a, b CuboidNode) int { return len(b.Attributes) - len(a.Attributes) })
 	children := map[int][]int{}
+	masks := make([]uint64, len(nodes)) // rule out most pairs at once
 	for i, node := range nodes {
+		for _, attribute := range node.Attributes {
+			masks[i] |= 1 << (attribute % 64)
+		}
 		parent := -1
-		for k, other := range nodes[:i] {
-			if holds(other.Attributes, node.Attributes) && (parent < 0 || other.Rows <= nodes[parent].Rows) {
+		for k, mask := range masks[:i] {
+			if masks[i]&^mask == 0 && (parent < 0 || nodes[k].Rows <= nodes[parent].Rows) && holds(nodes[k].Attributes, node.Attributes) {
 				parent = k
 			}
 		}
