@@ -76,6 +76,8 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 	b.Click("#answer label", "Pie")
 	b.See("#pies li", "France49.0%")
 
+	mustHold(t, b.Download("#answer button", "CSV", "query.csv"), "country,sum\nFrance,48500.00\n")
+
 	const byChannel = "SELECT channel, max(qty) FROM sales WHERE channel <> 'a: b' GROUP BY 1"
 	run(b, byChannel)
 	b.See("#route", "pushdown")
@@ -95,7 +97,7 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 	b.See("#highlight", byChannel)
 
 	b.Click("nav a", "Overview")
-	b.See("#stats", "Hit rate50%")
+	b.See("#stats", "Hit rate60%")
 }
 
 func TestOperatingACube(t *testing.T) {
@@ -120,6 +122,21 @@ func TestOperatingACube(t *testing.T) {
 		b.Click("#more-button", "")
 		b.Click("#more button", action)
 	}
+	for _, action := range []string{"Refresh", "Merge"} {
+		more(action)
+		b.Click("dialog[open] .primary", action)
+		b.See("#toast", strings.ToLower(action)+" daily")
+		b.See("h1 .badge", "ready")
+	}
+	b.See("#segments summary", "List 1 segment")
+	more("Verify")
+	b.See("#toast", "each as the source does")
+	more("Clone")
+	b.Type("#clone [name=name]", "a copy\r")
+	b.See("h1", "a copy")
+	more("Drop")
+	b.Click("#confirm button", "Drop")
+	b.Click(".cubes a", "daily")
 	more("Disable")
 	b.See("h1 .badge", "disabled")
 	more("Enable")

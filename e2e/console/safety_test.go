@@ -43,6 +43,14 @@ func TestAQueryUserChangesNothing(t *testing.T) {
 	run(b, "CALL cubist.refresh('daily')")
 	b.See("#result .fault", "permission denied")
 
+	b.Go("/account")
+	b.Click("button", "New token")
+	b.Type("#new-token [name=token]", "script\r")
+	b.See("#made", "cubist_")
+	b.Click("#tokens button", "Revoke")
+	b.Click("#confirm button", "Revoke")
+	b.See("#tokens", "You have none")
+
 	state := func() []any {
 		_, _, users := f.send("admin", harness.Password, "/api/v1/users", nil)
 		return []any{f.definition(), users, f.Query("SELECT id, state FROM cubist.jobs"), f.Query("SELECT name, state, bytes FROM cubist.cubes")}

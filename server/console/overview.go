@@ -77,7 +77,7 @@ var troubles = []concern{
 	{State: "failed", Text: "Its last job failed."},
 	{State: "paused", Text: "Its job is paused, so it is not kept up to date."},
 	{State: "stale", Text: "Some ranges have changed, and are read from the source."},
-	{State: "empty", Text: "It has not been built, so it answers nothing."},
+	{State: "empty", Text: "It has not been built."},
 }
 
 func (q *request) concerns(project admin.Project, streams []admin.Stream) (all []concern) {

@@ -6,12 +6,14 @@ import (
 	"encoding/json"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
+	chromium "github.com/chromedp/cdproto/browser"
 	"github.com/chromedp/chromedp"
 
 	"github.com/cubist-db/cubist/e2e/harness"
@@ -148,6 +150,22 @@ func (b *Browser) Click(selector, text string) {
 		const box = found.getBoundingClientRect(), place = [box.x + box.width / 2, box.y + box.height / 2];
 		return found.contains(document.elementFromPoint(...place)) ? place : []`)
 	b.do(chromedp.MouseClickXY(place[0], place[1]))
+}
+
+// Download clicks, and gives the content of the file that arrives.
+func (b *Browser) Download(selector, text, name string) string {
+	b.t.Helper()
+	dir := b.t.TempDir()
+	_, err := chromedp.CallBrowser(b.ctx, chromium.SetDownloadBehavior, chromium.SetDownloadBehaviorParams{Behavior: "allow", DownloadPath: dir})
+	harness.Must(b.t, err)
+	b.Click(selector, text)
+	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		if data, _ := os.ReadFile(filepath.Join(dir, name)); len(data) > 0 {
+			return string(data)
+		}
+	}
+	b.t.Fatalf("%s does not arrive", name)
+	return ""
 }
 
 // Type replaces what a field holds, key by key.
