@@ -57,9 +57,10 @@ func serve(t *testing.T, project string) fixture {
 	return fixture{harness.Serve(t, harness.Config{Project: project, Source: source}), t, source}
 }
 
-func (f fixture) browse(name, password string) *browser.Browser {
+// browse opens a browser in which admin has logged in.
+func (f fixture) browse() *browser.Browser {
 	b := browser.Open(f.t, f.HTTP)
-	b.LogIn(name, password)
+	b.LogIn("admin", harness.Password)
 	return b
 }
 

@@ -14,7 +14,7 @@ import (
 
 func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 	f := serve(t, "project: other\nsource: ${SOURCE_URL}")
-	b := f.browse("admin", harness.Password)
+	b := f.browse()
 
 	b.Click("button.project", "")
 	b.Click("a", "All projects")
@@ -103,7 +103,7 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 func TestOperatingACube(t *testing.T) {
 	f := serve(t, shopProject)
 	pgtest.Exec(t, f.source, "INSERT INTO sales VALUES ('2024-01-05', 1, 'web', 0, 1)")
-	b := f.browse("admin", harness.Password)
+	b := f.browse()
 
 	t.Log("a failed job is resumed")
 	b.Click("#attention a", "daily")
@@ -187,7 +187,7 @@ func TestTwoEditorsDoNotOverwriteEachOther(t *testing.T) {
 		b.Click("#review-button", "")
 		b.See("#plan", "Nothing needs to be built again")
 	}
-	ann, bob := f.browse("admin", harness.Password), f.browse("admin", harness.Password)
+	ann, bob := f.browse(), f.browse()
 	describe(ann, "daily", "of Ann")
 	describe(bob, "daily", "of Bob")
 	bob.Click("#save", "")
@@ -214,7 +214,7 @@ func TestTwoEditorsDoNotOverwriteEachOther(t *testing.T) {
 
 func TestCubesThatCubistDesigns(t *testing.T) {
 	f := serve(t, "project: shop\nsource: ${SOURCE_URL}\ntables: [sales, store]")
-	b := f.browse("admin", harness.Password)
+	b := f.browse()
 	const sql = "SELECT channel, sum(amount) FROM sales GROUP BY 1"
 	b.Go("/p/shop/query")
 	run(b, sql)
@@ -241,7 +241,7 @@ func TestAStream(t *testing.T) {
 	topic.Send(0, `{"at": "2024-01-01 10:00:00", "page": "a"}`, `{"at": "2024-01-01 10:01:00", "page": "b"}`, "no event")
 	server := harness.Serve(t, harness.Config{Project: fmt.Sprintf(
 		"project: web\nstreams: [{name: clicks, brokers: [%q], topic: %s, time: at, columns: {at: timestamp, page: text}}]", topic.Broker, topic.Name)})
-	b := fixture{Server: server, t: t}.browse("admin", harness.Password)
+	b := fixture{Server: server, t: t}.browse()
 	b.Click("nav a", "Jobs")
 	b.See("#streams tr", "021") // the lag, the landed and the rejected
 

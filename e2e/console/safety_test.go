@@ -15,7 +15,7 @@ import (
 func TestAQueryUserChangesNothing(t *testing.T) {
 	f := serve(t, shopProject)
 	f.Build()
-	b := f.browse("admin", harness.Password)
+	b := f.browse()
 	b.Click("nav a", "Users")
 	b.Click("button", "New user")
 	b.Type("#new-user [name=name]", "ann")
@@ -87,7 +87,7 @@ func TestAQueryUserChangesNothing(t *testing.T) {
 func TestTextStaysTextOnEveryPage(t *testing.T) {
 	f := serve(t, strings.Replace(shopProject, "refresh: manual", "refresh: manual\n        description: "+markup, 1))
 	f.Build()
-	b := f.browse("admin", harness.Password)
+	b := f.browse()
 	b.Resize(768, 1024)
 	b.Go("/p/shop/query")
 	run(b, "SELECT "+sqlprint.Literal(markup)+" AS "+sqlprint.Identifier(markup)+", count(*) FROM sales")
