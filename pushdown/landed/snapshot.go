@@ -158,6 +158,9 @@ func drivingTable(q *tree.Query) *tree.Table {
 
 // start runs a query in the embedded engine. It gives nil if that can have no rows, as when a cube has caught up.
 func (s *snapshot) start(ctx context.Context, statement *pushdown.Statement) (*driver.Result, error) {
+	if err := s.checkOrder(statement.Query); err != nil {
+		return nil, err
+	}
 	marked := *statement
 	var filters map[*tree.Table][]*tree.Expr
 	marked.Query, filters = pushdown.FindFilters(statement.Query)
