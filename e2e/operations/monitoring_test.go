@@ -30,7 +30,9 @@ func TestMetricsAndTheSlowQueryLog(t *testing.T) {
 		`cubist_source_up{project="shop"} 1`, "cubist_login_failures_total 1", "go_goroutines", "process_open_fds")
 	for _, file := range []string{"examples/prometheus/alerts.yaml", "docs/operations.md"} {
 		for _, name := range regexp.MustCompile("[( `](cubist_[a-z_]+)").FindAllStringSubmatch(harness.ReadFile(t, filepath.Join(harness.Root(), file)), -1) {
-			harness.Contains(t, metrics, "\n"+name[1])
+			if !strings.HasPrefix(name[1], "cubist_stream_") { // the shop has no stream
+				harness.Contains(t, metrics, "\n"+name[1])
+			}
 		}
 	}
 
