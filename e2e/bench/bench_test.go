@@ -70,6 +70,25 @@ func repeat(run func()) time.Duration {
 	return median(times)
 }
 
+// inTurns gives the median time of each of some runs. They take turns, since the cost of waking a core drifts by more than a
+// hit takes.
+func inTurns(runs ...func()) []time.Duration {
+	const turns, turn = 10, 40 * time.Millisecond
+	samples, medians := make([][]time.Duration, len(runs)), make([]time.Duration, len(runs))
+	for range turns {
+		for i, run := range runs {
+			run()
+			for start := time.Now(); time.Since(start) < turn; {
+				samples[i] = append(samples[i], timed(run))
+			}
+		}
+	}
+	for i := range medians {
+		medians[i] = median(samples[i])
+	}
+	return medians
+}
+
 func geometricMean(times []time.Duration) time.Duration {
 	var logs float64
 	for _, t := range times {

@@ -61,20 +61,6 @@ func loadStar(b *testing.B, suite *harness.Suite) *chtest.Server {
 	return server
 }
 
-// inTurns gives the median time of each of some runs, taken in turns so that all meet the same conditions.
-func inTurns(runs ...func()) (medians []time.Duration) {
-	all := make([][]time.Duration, len(runs))
-	for start := time.Now(); len(all[0]) < 20 || len(all[0]) < 300 && time.Since(start) < 2*time.Second; {
-		for i, run := range runs {
-			all[i] = append(all[i], timed(run))
-		}
-	}
-	for _, times := range all {
-		medians = append(medians, median(times))
-	}
-	return medians
-}
-
 func BenchmarkClickHouse(b *testing.B) {
 	suite := harness.OpenSuite(b, "ssb")
 	server := loadStar(b, suite)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -24,8 +25,8 @@ type ssb struct {
 	duck             duckClient
 }
 
-// times are one query's medians.
-type times struct{ cubist, duck, postgres time.Duration }
+// times are one query's medians. grouping is PostgreSQL's, if the query keeps a GROUP BY that its aggregate makes needless.
+type times struct{ cubist, duck, postgres, grouping time.Duration }
 
 func BenchmarkSSB(b *testing.B) {
 	suite := harness.OpenSuite(b, "ssb")
@@ -38,11 +39,12 @@ func BenchmarkSSB(b *testing.B) {
 	duck, script := viewsOf(b, dir, ssbTables...), harness.ReadFile(b, "testdata/ssb_duckdb.sql")
 	var duckBuild time.Duration
 	duckPeak := peakDuring(func() { duckBuild = timed(func() { duck.Do(script) }) })
+	plainBuild := fromTheStar(b, dir, suite.Project)
 	printTable(fmt.Sprintf("Eight aggregates from Parquet, scale %g, %d cores", *scale, runtime.NumCPU()), [][]string{
-		{"", "seconds", "peak memory, GiB"},
-		{"Cubist, to files", seconds(build), gibibytes(peak)},
-		{"DuckDB, in memory", seconds(duckBuild), gibibytes(duckPeak)},
-		{"DuckDB / Cubist", ratio(duckBuild, build), ""},
+		{"", "seconds", "against Cubist", "peak memory, GiB"},
+		{"Cubist, to synced files", seconds(build), "", gibibytes(peak)},
+		{"DuckDB, in memory, each from the star", seconds(plainBuild), ratio(plainBuild, build), ""},
+		{"DuckDB, in memory, tuned by hand", seconds(duckBuild), ratio(duckBuild, build), gibibytes(duckPeak)},
 	})
 
 	progress("loading the aggregates into PostgreSQL")
@@ -51,6 +53,8 @@ func BenchmarkSSB(b *testing.B) {
 	progress("timing the queries")
 	s.report("SSB, each query prepared and repeated, median ms", s.repeated)
 	s.report("SSB, new literals on every call, median ms", s.everChanging)
+	floor := inTurns(s.cubist.prepare("SELECT 1"), s.postgres.prepare("SELECT 1"))
+	fmt.Printf("SELECT 1 takes %s ms in Cubist and %s in PostgreSQL\n", milliseconds(floor[0]), milliseconds(floor[1]))
 	s.reportThroughput(server, postgres)
 	server.Stop()
 	restart := timed(func() {
@@ -95,16 +99,36 @@ func (s ssb) check(c harness.Case, engine string, got, want result) {
 // repeated checks each engine against DuckDB on the raw star.
 func (s ssb) repeated(c harness.Case) times {
 	want, rewritten := s.duck.send(c.SQL), ssbByHand[c.Name].rewrite(c.SQL)
-	measure := func(engine string, on client, query string) time.Duration {
-		elapsed := repeat(on.prepare(query))
-		s.check(c, engine, on.send(query), want)
-		return elapsed
+	s.check(c, "Cubist", s.cubist.send(c.SQL), want)
+	s.check(c, "PostgreSQL", s.postgres.send(rewritten), want)
+	s.check(c, "DuckDB", s.duck.send(rewritten), want)
+	wire := inTurns(s.cubist.prepare(c.SQL), s.postgres.prepare(rewritten), s.postgres.prepare(keepingGroups(c)))
+	duck := s.bestOfThreads(func() time.Duration { return repeat(s.duck.prepare(rewritten)) })
+	return times{cubist: wire[0], postgres: wire[1], grouping: wire[2], duck: duck}
+}
+
+func keepingGroups(c harness.Case) string {
+	return byHand{table: ssbByHand[c.Name].table}.rewrite(c.SQL)
+}
+
+// fromTheStar makes each of the project's cuboids as a sorted table, straight from the joins.
+func fromTheStar(b *testing.B, dir, projectText string) time.Duration {
+	duck, project := viewsOf(b, dir, ssbTables...), harness.ParseProject(b, projectText)
+	defer duck.Close()
+	list := func(items any) string {
+		var texts []string
+		for _, item := range items.([]any) {
+			texts = append(texts, item.(string))
+		}
+		return strings.Join(texts, ", ")
 	}
-	return times{
-		cubist:   measure("Cubist", s.cubist, c.SQL),
-		duck:     s.bestOfThreads(func() time.Duration { return measure("DuckDB", s.duck, rewritten) }),
-		postgres: measure("PostgreSQL", s.postgres, rewritten),
-	}
+	cube := project.Cubes()[0]
+	return timed(func() {
+		for i, cuboid := range cube["cuboids"].([]any) {
+			duck.Do(fmt.Sprintf("CREATE TABLE cuboid%d AS SELECT %s, count(*), %s FROM %s GROUP BY ALL ORDER BY %[2]s",
+				i, list(cuboid), list(cube["measures"]), project.List("models")[0]["from"]))
+		}
+	})
 }
 
 // everChanging times texts that no engine has seen, and checks that all three agree on each.
@@ -136,25 +160,26 @@ func (s ssb) everChanging(c harness.Case) times {
 	return times{
 		duck:     s.bestOfThreads(func() time.Duration { return measure("DuckDB", s.duck, rewrite) }),
 		postgres: measure("PostgreSQL", s.postgres, rewrite),
+		grouping: measure("PostgreSQL", s.postgres, byHand{table: ssbByHand[c.Name].table}.rewrite),
 		cubist:   measure("Cubist", s.cubist, func(query string) string { return query }),
 	}
 }
 
 func (s ssb) report(title string, measure func(harness.Case) times) {
-	rows := [][]string{{"query", "Cubist", "DuckDB", "PostgreSQL", "best peer", "best peer / Cubist"}}
-	add := func(name string, t [4]time.Duration) {
-		rows = append(rows, []string{name, milliseconds(t[0]), milliseconds(t[1]), milliseconds(t[2]), milliseconds(t[3]), ratio(t[3], t[0])})
+	rows := [][]string{{"query", "Cubist", "DuckDB", "PostgreSQL", "against the better", "PostgreSQL, no needless GROUP BY", "against the best"}}
+	add := func(name string, t [6]time.Duration) {
+		rows = append(rows, []string{name, milliseconds(t[0]), milliseconds(t[1]), milliseconds(t[2]), ratio(t[3], t[0]), milliseconds(t[4]), ratio(t[5], t[0])})
 	}
-	var columns [4][]time.Duration
+	var columns [6][]time.Duration
 	for _, c := range s.suite.Cases {
 		t := measure(c)
-		row := [4]time.Duration{t.cubist, t.duck, t.postgres, min(t.duck, t.postgres)}
+		row := [6]time.Duration{t.cubist, t.duck, t.grouping, min(t.duck, t.grouping), t.postgres, min(t.duck, t.grouping, t.postgres)}
 		add(c.Name, row)
 		for i := range columns {
 			columns[i] = append(columns[i], row[i])
 		}
 	}
-	var means [4]time.Duration
+	var means [6]time.Duration
 	for i := range columns {
 		means[i] = geometricMean(columns[i])
 	}

@@ -15,6 +15,13 @@ func (l *Lanes) Reset() { l.words, l.initial = l.words[:0], l.initial[:0] }
 // Size is the memory in use.
 func (l *Lanes) Size() int { return 8 * len(l.words) }
 
+// Reserve makes room for a number of groups. Memory that is not used yet is not touched.
+func (l *Lanes) Reserve(groups int) {
+	if length := groups * len(l.initial); length > cap(l.words) {
+		l.words = append(column.ForRandomAccess[int64](length)[:0], l.words...)
+	}
+}
+
 func (l *Lanes) add(initial int64) lane {
 	l.initial = append(l.initial, initial)
 	return lane{all: l, offset: len(l.initial) - 1}
@@ -32,9 +39,7 @@ func (l *lane) extend(total int) (words []int64, stride int) {
 	all, stride := l.all, len(l.all.initial)
 	if before, length := len(all.words), total*stride; length > before {
 		if length > cap(all.words) {
-			larger := column.ForRandomAccess[int64](max(length, 2*before))
-			copy(larger, all.words)
-			all.words = larger
+			all.Reserve(max(total, 2*before/stride))
 		}
 		all.words = all.words[:length]
 		for filled := copy(all.words[before:], all.initial); before+filled < length; filled *= 2 {

@@ -23,7 +23,11 @@ func (s *Sorter) Sort(columns []column.Ints, sizes []int, rows int) []uint32 {
 	for _, size := range sizes {
 		s.bits = append(s.bits, bitsFor(size))
 	}
-	s.order, s.keys, s.scratch = column.Resize(s.order, rows), column.Resize(s.keys, rows), column.Resize(s.scratch, rows)
+	if rows > cap(s.order) {
+		room := max(rows, 2*cap(s.order))
+		s.order, s.keys, s.scratch = column.ForRandomAccess[uint32](room), column.ForRandomAccess[uint64](room), column.ForRandomAccess[uint64](room)
+	}
+	s.order, s.keys, s.scratch = s.order[:rows], s.keys[:rows], s.scratch[:rows]
 	for row := range s.order {
 		s.order[row] = uint32(row)
 	}

@@ -22,6 +22,21 @@ func (t *Table) Reset(sizes []int, cheap int, measures []accum.Measure) {
 	}
 }
 
+// Expect spares a table its growing, once it has a good part of all the keys that the sizes allow, if those fit in memory.
+func (t *Table) Expect(sizes []int, memory int64) {
+	possible := 1.0
+	for _, size := range sizes {
+		possible *= float64(size)
+	}
+	if t.words > 1 || possible <= float64(cap(t.narrow.Keys)) || possible > 32*float64(t.Len()) ||
+		possible*float64(8+8*len(t.Measures)) > float64(memory) {
+		return
+	}
+	groups := max(int(possible), 2*t.Len()) // the sizes may go on growing
+	t.lanes.Reserve(groups)
+	t.narrow.Keys = append(column.ForRandomAccess[uint64](groups)[:0], t.narrow.Keys...)
+}
+
 // Size is the memory in use.
 func (t *Table) Size() int {
 	size := t.Groups.Size() + t.lanes.Size()

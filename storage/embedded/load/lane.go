@@ -112,6 +112,7 @@ func (n *lane) accumulate(w *worker, t *table, s *shape) error {
 		t.Reset(sizes, build.DirectEntries/n.Pieces, n.measures)
 	}
 	t.Widen(sizes)
+	t.Expect(sizes, build.TableMemory(n.Limits.Memory)/int64(len(n.lanes)*n.Pieces))
 	groups := t.Assign(digits, column.Span(0, w.rows))
 	for i, measure := range t.Measures {
 		if err := measure.Add(groups, t.Len(), w.arguments[i]); err != nil {
