@@ -2,6 +2,7 @@ package measure
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
@@ -127,7 +128,28 @@ func (h *hyperLogLog) Finish(function string, _ ...value.Value) (value.Value, er
 		return value.Null, unknownFunction(function)
 	}
 	if h.tidy(); h.sketch != nil {
-		return value.OfInt(int64(h.sketch.Estimate())), nil
+		encoded, err := h.sketch.MarshalBinary()
+		return value.OfInt(estimate(encoded[sketchHeader:])), err
 	}
 	return value.OfInt(int64(h.distinct)), nil
+}
+
+// estimate is Ertl's improved raw estimator, without its term for counts near 2^64. It needs only a tally of the registers,
+// where the library's takes a power for each, which costs more than merging a year of cells.
+func estimate(registers []byte) int64 {
+	var tally [256]int
+	for _, register := range registers {
+		tally[register]++
+	}
+	size, sum := float64(len(registers)), 0.0
+	for rank := 64; rank > 0; rank-- {
+		sum = (sum + float64(tally[rank])) / 2
+	}
+	empty := float64(tally[0]) / size
+	sigma := empty
+	for weight := 1.0; empty > 1e-20 && weight < 1<<62; weight *= 2 {
+		empty *= empty
+		sigma += empty * weight
+	}
+	return int64(math.Round(size * size / (2 * math.Ln2) / (sum + size*sigma)))
 }
