@@ -10,10 +10,10 @@ PARTS ?= .
 build:
 	go build -o bin/cubist ./cmd/cubist
 
-# One package at a time: most of them keep PostgreSQL and a server busy as well.
+# Two packages at a time: most of them keep PostgreSQL and a server busy as well.
 test: build
 	@scripts/require postgresql kafka pooler clients clickhouse browser directory
-	go test -p 1 -timeout 30m ./...
+	go test -p 2 -timeout 30m ./...
 	$(MAKE) soak-race
 
 # 500 connections of hits, misses, cancels and disconnects, for ten minutes.
