@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -66,7 +65,8 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	t.Parallel()
 	primary, standby := startStandby(t, shop+moreSales(2500))
 	network := newRelay(t, standby)
-	s := serveCities(t, network.URL, "refresh: manual, auto_merge: []")
+	// A second reader could finish the scan before the standby ends it.
+	s := serveCities(t, network.URL, "refresh: manual, auto_merge: [], build: {workers: 1}")
 	var pauseAfterAPiece func()
 	pauseAfterAPiece = func() {
 		if len(harness.Ask(s.URL, "SELECT id FROM cubist.segments").Rows) == 0 {
@@ -77,8 +77,8 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	}
 	// A standby ends whoever holds a lock that its replay needs.
 	network.after(100_000, func() {
-		harness.Ask(primary, "BEGIN; LOCK sales; SELECT txid_current(); COMMIT")
-		time.Sleep(500 * time.Millisecond)
+		harness.Ask(primary, "BEGIN; LOCK sales; COMMENT ON TABLE sales IS 'locked'; COMMIT")
+		_ = soon(func() error { return shows(harness.Ask(standby, "SELECT obj_description(oid) FROM pg_class WHERE relname = 'sales'"), "locked") })
 		network.after(100_000, pauseAfterAPiece)
 	})
 	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('c')"), "55000", "paused"))

@@ -55,6 +55,7 @@ func (r *relay) carry(client net.Conn, target string) {
 	if err != nil {
 		return
 	}
+	_ = server.(*net.TCPConn).SetReadBuffer(128 << 10) // so that a stall holds the source back
 	r.connections.Add(1)
 	go func() {
 		_, _ = io.Copy(server, io.TeeReader(client, tap(r.countSnapshots)))
