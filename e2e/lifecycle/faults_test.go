@@ -78,7 +78,9 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	// A standby ends whoever holds a lock that its replay needs.
 	network.after(100_000, func() {
 		harness.Ask(primary, "BEGIN; LOCK sales; COMMENT ON TABLE sales IS 'locked'; COMMIT")
-		_ = soon(func() error { return shows(harness.Ask(standby, "SELECT obj_description(oid) FROM pg_class WHERE relname = 'sales'"), "locked") })
+		_ = soon(func() error {
+			return shows(harness.Ask(standby, "SELECT obj_description(oid) FROM pg_class WHERE relname = 'sales'"), "locked")
+		})
 		network.after(100_000, pauseAfterAPiece)
 	})
 	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('c')"), "55000", "paused"))
