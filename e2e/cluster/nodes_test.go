@@ -140,8 +140,9 @@ func TestSeveralNodes(t *testing.T) {
 	t.Log("a job node is killed, and a query node restarted")
 	killed := c.interruptRefresh(func(leader *harness.Server) {
 		leader.Kill()
-		c.queries[1].Restart()
+		c.queries[1].Stop()
 	})
+	c.queries[1].Restart() // only now, since the kill can abort chDB, and a node does not start without its store
 	killed.Restart()
 	c.awaitHits()
 
