@@ -28,18 +28,28 @@ func TestSourceDropsInTheMiddleOfABuild(t *testing.T) {
 	source := pgtest.Database(t, shop+moreSales(500))
 	network := newRelay(t, source)
 	s := serveCities(t, network.URL, "")
-	harness.Must(t, soon(func() error { return agree(s, source, byCity, onlyCube) }))
+	s.Build()
 	const ids = "SELECT id FROM cubist.segments"
 	before := fmt.Sprint(s.Query(ids))
 
-	network.after(500_000, func() { network.setDown(true) })
-	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.refresh('c')"), "08006", "the source"))
-	harness.Must(t, shows(harness.Ask(s.URL, "SELECT failed_attempts, source_rows > 0 FROM cubist.jobs WHERE kind = 'refresh'"), "4, t"))
+	scan := network.holdScan(500_000)
+	refresh := call(s, "CALL cubist.refresh('c')")
+	scan.await()
+	harness.Must(t, soon(func() error {
+		return shows(harness.Ask(s.URL, "SELECT source_rows > 0 FROM cubist.jobs WHERE kind = 'refresh'"), "t")
+	}))
+	network.setDown(true)
+	scan.release()
+	harness.Must(t, fails(refresh(), "08006", "the source"))
+	harness.Must(t, shows(harness.Ask(s.URL, "SELECT failed_attempts FROM cubist.jobs WHERE kind = 'refresh'"), "4"))
 	harness.Must(t, equal(fmt.Sprint(s.Query(ids)), before))
 	harness.Must(t, agree(s, source, byCity))
-	if notices := noticesOf(t, s, byCity); !strings.Contains(notices, "the source cannot be reached") {
-		t.Errorf("got the notices %q", notices)
-	}
+	harness.Must(t, soon(func() error {
+		if notices := noticesOf(t, s, byCity); !strings.Contains(notices, "the source cannot be reached") {
+			return fmt.Errorf("got the notices %q", notices)
+		}
+		return nil
+	}))
 	harness.Must(t, fails(harness.Ask(s.URL, byCity, verified), "08006", ""))
 	harness.Must(t, fails(harness.Ask(s.URL, "SELECT * FROM sales"), "08006", ""))
 	harness.Must(t, soon(func() error { return tidy(s, 1) }))
@@ -65,25 +75,24 @@ func TestStandbyCancelsABuild(t *testing.T) {
 	t.Parallel()
 	primary, standby := startStandby(t, shop+moreSales(2500))
 	network := newRelay(t, standby)
-	// A second reader could finish the scan before the standby ends it.
+	// With one reader, each step is one scan.
 	s := serveCities(t, network.URL, "refresh: manual, auto_merge: [], build: {workers: 1}")
-	var pauseAfterAPiece func()
-	pauseAfterAPiece = func() {
-		if len(harness.Ask(s.URL, "SELECT id FROM cubist.segments").Rows) == 0 {
-			network.after(100_000, pauseAfterAPiece)
-		} else {
-			harness.Ask(s.URL, "CALL cubist.pause_job(1)")
-		}
-	}
-	// A standby ends whoever holds a lock that its replay needs.
-	network.after(100_000, func() {
-		harness.Ask(primary, "BEGIN; LOCK sales; COMMENT ON TABLE sales IS 'locked'; COMMIT")
-		_ = soon(func() error {
-			return shows(harness.Ask(standby, "SELECT obj_description(oid) FROM pg_class WHERE relname = 'sales'"), "locked")
-		})
-		network.after(100_000, pauseAfterAPiece)
-	})
-	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('c')"), "55000", "paused"))
+	whole := network.holdScan(0)
+	build := call(s, "CALL cubist.build('c')")
+	whole.await()
+	// A standby ends whoever holds a lock that its replay needs, so the build's session is gone once the comment shows.
+	pgtest.Exec(t, primary, "BEGIN; LOCK sales; COMMENT ON TABLE sales IS 'locked'; COMMIT")
+	harness.Must(t, soon(func() error {
+		return shows(harness.Ask(standby, "SELECT obj_description(oid) FROM pg_class WHERE relname = 'sales'"), "locked")
+	}))
+	first := network.holdScan(0)
+	whole.release()
+	first.await()
+	second := network.holdScan(0)
+	first.release()
+	second.await()
+	s.Query("CALL cubist.pause_job(1)")
+	harness.Must(t, fails(build(), "55000", "paused"))
 	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) FROM cubist.job_log WHERE text LIKE '%conflict with recovery; going on in steps of%'"), "1"))
 
 	// The newest rows were published first, and are not read again.
@@ -105,13 +114,9 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 	network := newRelay(t, source)
 	s := serveCities(t, network.URL, "", "CUBIST_BUILD_JOBS=1")
 	s.Build()
-	stalled, goOn := make(chan struct{}), make(chan struct{})
-	network.after(500_000, func() {
-		close(stalled)
-		<-goOn
-	})
-	go harness.Ask(s.URL, "CALL cubist.refresh('c')")
-	<-stalled
+	scan := network.holdScan(0)
+	refresh := call(s, "CALL cubist.refresh('c')")
+	scan.await()
 	harness.Must(t, agree(s, source, byCity, onlyCube))
 	for _, change := range []string{"DELETE FROM sales WHERE day = '2024-03-31'", "UPDATE store SET city = 'Oslo' WHERE id = 1"} {
 		pgtest.Exec(t, source, change)
@@ -124,7 +129,8 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 	}))
 	harness.Must(t, fails(harness.Ask(s.URL, "CALL cubist.build('d')", "statement_timeout=300"), "57014", ""))
 	s.Query("CALL cubist.drop('d')")
-	close(goOn)
+	scan.release()
+	harness.Must(t, succeeds(refresh()))
 	s.Build()
 	harness.Must(t, agree(s, source, byCity, onlyCube))
 }

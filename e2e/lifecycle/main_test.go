@@ -46,9 +46,19 @@ func lastJobs(s *harness.Server) [][]string {
 	return harness.Ask(s.URL, "SELECT id, cube, state, step, error FROM cubist.jobs ORDER BY id DESC LIMIT 3").Rows
 }
 
+// patience is how long a test waits for what must happen. Only a failure takes that long.
+const patience = 2 * time.Minute
+
+// call sends a statement, and gives a way to wait for its answer.
+func call(s *harness.Server, sql string) (answer func() harness.Answer) {
+	answered := make(chan harness.Answer, 1)
+	go func() { answered <- harness.Ask(s.URL, sql) }()
+	return func() harness.Answer { return <-answered }
+}
+
 // soon repeats a check until it finds nothing wrong.
 func soon(check func() error) error {
-	for deadline := time.Now().Add(30 * time.Second); ; time.Sleep(25 * time.Millisecond) {
+	for deadline := time.Now().Add(patience); ; time.Sleep(25 * time.Millisecond) {
 		if err := check(); err == nil || time.Now().After(deadline) {
 			return err
 		}

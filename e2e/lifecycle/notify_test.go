@@ -62,7 +62,7 @@ func expectNotice(t *testing.T, notices <-chan string, parts ...string) {
 				t.Errorf("no %q in the notice:\n%s", part, got)
 			}
 		}
-	case <-time.After(30 * time.Second):
+	case <-time.After(patience):
 		t.Fatalf("no notice of %q", parts)
 	}
 }

@@ -2,12 +2,15 @@ package lifecycle
 
 import (
 	"bytes"
+	"context"
 	"io"
 	"net"
 	"net/url"
+	"regexp"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 )
@@ -15,11 +18,11 @@ import (
 // relay stands between Cubist and PostgreSQL, as a network that can fail.
 type relay struct {
 	URL string
+	t   *testing.T
 	// What Cubist has opened so far.
 	connections, snapshots atomic.Int64
 
-	fuse atomic.Int64 // counts down the bytes from the source
-	blow atomic.Pointer[func()]
+	next atomic.Pointer[hold]
 
 	mu   sync.Mutex
 	down bool
@@ -31,7 +34,7 @@ func newRelay(t *testing.T, source string) *relay {
 	harness.Must(t, err)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	harness.Must(t, err)
-	r, target := &relay{open: map[net.Conn]bool{}}, address.Host
+	r, target := &relay{t: t, open: map[net.Conn]bool{}}, address.Host
 	address.Host = listener.Addr().String()
 	r.URL = address.String()
 	t.Cleanup(func() {
@@ -55,13 +58,26 @@ func (r *relay) carry(client net.Conn, target string) {
 	if err != nil {
 		return
 	}
-	_ = server.(*net.TCPConn).SetReadBuffer(128 << 10) // so that a stall holds the source back
 	r.connections.Add(1)
+	var held atomic.Pointer[hold]
 	go func() {
-		_, _ = io.Copy(server, io.TeeReader(client, tap(r.countSnapshots)))
+		_, _ = io.Copy(server, io.TeeReader(client, tap(func(request []byte) {
+			r.snapshots.Add(int64(bytes.Count(request, []byte("LOCK TABLE"))))
+			if !scanOfSales.Match(request) {
+				return
+			}
+			if h := r.next.Swap(nil); h != nil {
+				held.Store(h)
+				h.pass(0)
+			}
+		})))
 		_ = server.Close()
 	}()
-	_, _ = io.Copy(client, io.TeeReader(server, tap(r.burn)))
+	_, _ = io.Copy(client, io.TeeReader(server, tap(func(reply []byte) {
+		if h := held.Load(); h != nil {
+			h.pass(len(reply))
+		}
+	})))
 }
 
 func (r *relay) admit(client net.Conn) bool {
@@ -71,10 +87,44 @@ func (r *relay) admit(client net.Conn) bool {
 	return !r.down
 }
 
-// after calls blow once so many more bytes have come from the source. Their connection stalls meanwhile.
-func (r *relay) after(size int64, blow func()) {
-	r.blow.Store(&blow)
-	r.fuse.Store(size)
+// Only a build copies rows.
+var scanOfSales = regexp.MustCompile(`COPY \([^\x00]*\bsales\b`)
+
+// hold stops one connection in a build's scan of sales, so that a test acts at a known point of the build.
+type hold struct {
+	t       *testing.T
+	left    atomic.Int64 // the bytes of the reply that may still pass
+	reached context.Context
+	arrive  func()
+	ended   context.Context
+	release func()
+}
+
+// holdScan holds the next scan after so many bytes of its reply. With 0, the source does not even get the statement.
+func (r *relay) holdScan(after int64) *hold {
+	h := &hold{t: r.t}
+	h.left.Store(after)
+	h.reached, h.arrive = context.WithCancel(context.Background())
+	h.ended, h.release = context.WithCancel(r.t.Context())
+	r.next.Store(h)
+	return h
+}
+
+func (h *hold) pass(size int) {
+	if h.left.Add(-int64(size)) <= 0 {
+		h.arrive()
+		<-h.ended.Done()
+	}
+}
+
+// await returns once the scan is held.
+func (h *hold) await() {
+	h.t.Helper()
+	select {
+	case <-h.reached.Done():
+	case <-time.After(patience):
+		h.t.Fatal("no build scans sales")
+	}
 }
 
 type tap func(data []byte)
@@ -82,18 +132,6 @@ type tap func(data []byte)
 func (t tap) Write(data []byte) (int, error) {
 	t(data)
 	return len(data), nil
-}
-
-func (r *relay) countSnapshots(data []byte) {
-	r.snapshots.Add(int64(bytes.Count(data, []byte("LOCK TABLE"))))
-}
-
-func (r *relay) burn(data []byte) {
-	if size := int64(len(data)); r.fuse.Load() > 0 {
-		if left := r.fuse.Add(-size); left <= 0 && left > -size {
-			(*r.blow.Load())()
-		}
-	}
 }
 
 func (r *relay) setDown(down bool) {
