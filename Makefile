@@ -10,10 +10,11 @@ PARTS ?= .
 build:
 	go build -o bin/cubist ./cmd/cubist
 
-# Two packages at a time: most of them keep PostgreSQL and a server busy as well.
+# Two packages, and two tests of each, at a time on any machine: most keep PostgreSQL and a server busy as well.
+# Go's cache of results does not know that they depend on the binary.
 test: build
 	@scripts/require postgresql kafka pooler clients clickhouse browser directory
-	go test -p 2 -timeout 30m ./...
+	CUBIST_TEST_BINARY='$(CURDIR)/bin/cubist' go test -count 1 -p 2 -parallel 2 -timeout 30m ./...
 	$(MAKE) soak-race
 
 # 500 connections of hits, misses, cancels and disconnects, for ten minutes.

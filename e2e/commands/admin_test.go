@@ -101,9 +101,11 @@ func TestSteeringJobs(t *testing.T) {
 	lock := pgtest.Connect(t, source)
 	_, err := lock.Exec(t.Context(), "BEGIN; LOCK sales")
 	harness.Must(t, err)
-	if answer := harness.Ask(s.URL, "CALL cubist.build('daily')", "statement_timeout=100"); answer.State != "57014" {
-		t.Fatalf("got %+v", answer)
-	}
+	caller, answered := pgtest.Connect(t, s.URL).PgConn(), make(chan harness.Answer, 1)
+	go func() { answered <- harness.Simple.AskOn(caller, "CALL cubist.build('daily')") }()
+	harness.Await(t, "the job exists", func() bool { return len(s.Query("SELECT id FROM cubist.jobs")) > 0 })
+	harness.Must(t, caller.CancelRequest(t.Context()))
+	harness.Refused(t, <-answered, "57014")
 	contains(t, u.run("jobs", "pause", "1"), "Job 1 is paused")
 	s.Restart()
 	expect(t, s, "SELECT state, job FROM cubist.cubes", "[[paused 1]]")

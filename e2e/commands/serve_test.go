@@ -34,9 +34,7 @@ func TestServeRefusesClearly(t *testing.T) {
 	contains(t, u.fail("status"), "no server is running", "cubist serve")
 	contains(t, u.fail("build"), "an argument is missing", "cubist build CUBE")
 
-	hangsUp := httptest.NewServer(http.NotFoundHandler())
-	hangsUp.Close()
-	u.env = []string{"SOURCE_URL=postgres://reader:secret@" + hangsUp.Listener.Addr().String() + "/shop"}
+	u.env = []string{"SOURCE_URL=postgres://reader:secret@" + harness.FreeAddress(t) + "/shop"}
 	output := u.fail("serve", "shop.yaml")
 	if contains(t, output, "shop.yaml:3: ", "refused"); strings.Contains(output, "secret") {
 		t.Errorf("the password shows in: %s", output)
@@ -155,7 +153,7 @@ func TestHTTP(t *testing.T) {
 		if request.Header.Set("Sec-Fetch-Site", c.site); c.password != "" {
 			request.SetBasicAuth("admin", c.password)
 		}
-		response, err := http.DefaultClient.Do(request)
+		response, err := harness.Client.Do(request)
 		harness.Must(t, err)
 		if _ = response.Body.Close(); response.StatusCode != c.status || response.Header.Get("Content-Type") != "application/json" {
 			t.Errorf("%s %s: got %s, want %d", c.method, c.path, response.Status, c.status)
@@ -182,20 +180,18 @@ func TestDemo(t *testing.T) {
 	link, err := http.NewRequest(http.MethodGet, regexp.MustCompile(`http://\S+/login/link\S+`).FindString(output), nil)
 	harness.Must(t, err)
 	for use, logsIn := range []bool{true, false} {
-		response, err := http.DefaultTransport.RoundTrip(link)
+		response, err := harness.Client.Transport.RoundTrip(link)
 		harness.Must(t, err)
 		if response.Body.Close(); (len(response.Cookies()) > 0) != logsIn {
 			t.Errorf("use %d of the console's link gives the cookies %v", use+1, response.Cookies())
 		}
 	}
-	const segments = "SELECT id FROM cubist.segments ORDER BY 1"
-	built := fmt.Sprint(harness.Query(t, url, segments))
 	stop()
 
 	output, stop = u.start("Ctrl-C", "demo", "--rows", "5000")
 	url = regexp.MustCompile(`postgres://\S+`).FindString(output)
-	if strings.Contains(output, "generating") || fmt.Sprint(harness.Query(t, url, segments)) != built {
-		t.Errorf("the second run did not reuse the first:\n%s", output)
-	}
+	harness.Lacks(t, output, "generating")
+	// Segments may have been merged meanwhile, but the sales were read only once for each of the two cubes.
+	contains(t, fmt.Sprint(harness.Query(t, url, "SELECT sum(source_rows) FROM cubist.jobs WHERE kind = 'build'")), "[[10000]]")
 	stop()
 }

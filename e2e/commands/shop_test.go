@@ -43,6 +43,9 @@ models:
         measures: [sum(qty)]
 `
 
+// patience ends a command that should long have ended, or have been ready.
+const patience = 5 * time.Minute
+
 const byCity = "SELECT city, sum(qty) FROM sales JOIN store ON store_id = store.id GROUP BY 1 ORDER BY 1"
 
 // user runs commands in a folder of their own, with none of Cubist's variables but those in env.
@@ -77,8 +80,7 @@ func (u *user) write(name, text string) string {
 
 func (u *user) command(args ...string) *exec.Cmd {
 	command := exec.CommandContext(u.t.Context(), harness.Binary(u.t), args...)
-	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "CUBIST_") })
-	command.Env = slices.Concat(inherited, []string{"CUBIST_LISTEN=127.0.0.1:0", "CUBIST_HTTP=127.0.0.1:0"}, u.env)
+	command.Env = slices.Concat(harness.Environment(), []string{"CUBIST_LISTEN=127.0.0.1:0", "CUBIST_HTTP=127.0.0.1:0"}, u.env)
 	command.Dir, command.Stdin = u.dir, strings.NewReader(u.input)
 	return command
 }
@@ -100,7 +102,7 @@ func (u *user) run(args ...string) string {
 func (u *user) fail(args ...string) string {
 	u.t.Helper()
 	command := u.command(args...)
-	defer time.AfterFunc(time.Minute, func() { _ = command.Process.Kill() }).Stop()
+	defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
 	output, _ := command.CombinedOutput()
 	if command.ProcessState.ExitCode() != 1 {
 		u.t.Fatalf("cubist %v: %v\n%s", args, command.ProcessState, output)
@@ -116,7 +118,7 @@ func (u *user) start(marker string, args ...string) (printed string, stop func()
 	harness.Must(u.t, err)
 	command.Stderr = command.Stdout
 	harness.Must(u.t, command.Start())
-	defer time.AfterFunc(2*time.Minute, func() { _ = command.Process.Kill() }).Stop()
+	defer time.AfterFunc(patience, func() { _ = command.Process.Kill() }).Stop()
 	for lines := bufio.NewScanner(output); !strings.Contains(printed, marker); printed += lines.Text() + "\n" {
 		if !lines.Scan() {
 			u.t.Fatalf("cubist %v: %v\n%s", args, command.Wait(), printed)
@@ -134,14 +136,7 @@ func (u *user) json(result any, args ...string) {
 	harness.Must(u.t, json.Unmarshal([]byte(u.run(append(args, "--json")...)), result))
 }
 
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("no %q in:\n%s", part, text)
-		}
-	}
-}
+var contains = harness.Contains
 
 // expect runs a query with pushdown off, and compares its rows as fmt prints them.
 func expect(t *testing.T, s *harness.Server, sql, want string) {

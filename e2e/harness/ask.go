@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"github.com/cubist-db/cubist/internal/pgtest"
 	"github.com/cubist-db/cubist/internal/sqlprint"
 )
 
@@ -46,7 +47,7 @@ const (
 // Modes lists them all.
 var Modes = []Mode{Simple, ExtendedText, ExtendedBinary}
 
-// Ask sends a simple query on a connection of its own, after settings of the form NAME=VALUE.
+// Ask sends a simple query in a session of its own, which has ended when it returns, after settings of the form NAME=VALUE.
 func Ask(url, sql string, settings ...string) Answer { return Simple.Ask(url, sql, settings...) }
 
 // Query is Ask for a query that must succeed.
@@ -66,7 +67,7 @@ func (m Mode) Ask(url, sql string, settings ...string) Answer {
 	if err != nil {
 		return failure(err)
 	}
-	defer conn.Close(ctx)
+	defer pgtest.HangUp(conn)
 	for _, setting := range settings {
 		name, value, _ := strings.Cut(setting, "=")
 		if err := conn.Exec(ctx, "SET "+name+" = "+sqlprint.Literal(value)).Close(); err != nil {

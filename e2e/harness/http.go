@@ -23,6 +23,10 @@ func (s *Server) URLOf(login Login) string {
 	return strings.Replace(s.URL, "admin:"+Password, url.UserPassword(login.User, login.Password+login.Token).String(), 1)
 }
 
+// Client makes a connection for each request. One that was kept could be closed under the next request: by a server that
+// restarts, or in http.DefaultClient by any httptest.Server that closes.
+var Client = &http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
+
 // Reply is the whole answer to an HTTP request.
 type Reply struct {
 	Status int
@@ -57,7 +61,7 @@ func (s *Server) NewRequest(login Login, method, path string, body any, headers 
 // Call sends a NewRequest.
 func (s *Server) Call(login Login, method, path string, body any, headers ...string) Reply {
 	s.t.Helper()
-	return Send(s.t, http.DefaultClient, s.NewRequest(login, method, path, body, headers...))
+	return Send(s.t, Client, s.NewRequest(login, method, path, body, headers...))
 }
 
 // Send fails the test unless a request is answered.

@@ -2,11 +2,11 @@ package harness
 
 import (
 	"fmt"
-	"net/http"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -18,7 +18,8 @@ import (
 // Password is that of the user admin.
 const Password = "harness-password"
 
-const patience = time.Minute
+// patience bounds a wait for something that is sure to happen, so it only costs time in a test that fails.
+const patience = 3 * time.Minute
 
 // Config says what to serve.
 type Config struct {
@@ -50,9 +51,9 @@ type Server struct {
 // Serve starts a server, and waits until it answers.
 func Serve(t testing.TB, config Config) *Server {
 	t.Helper()
-	home, http := t.TempDir(), freeAddress(t)
+	home, http := t.TempDir(), FreeAddress(t)
 	s := &Server{
-		t: t, config: config, Address: freeAddress(t), HTTP: "http://" + http, Data: config.Data,
+		t: t, config: config, Address: FreeAddress(t), HTTP: "http://" + http, Data: config.Data,
 		ProjectFile: filepath.Join(home, "project.yaml"), logFile: filepath.Join(home, "log"),
 	}
 	if s.Data == "" {
@@ -79,16 +80,22 @@ func Must(t testing.TB, err error) {
 	}
 }
 
-func freeAddress(t testing.TB) string {
+// FreeAddress is that of a pgtest.FreePort.
+func FreeAddress(t testing.TB) string {
 	port, err := pgtest.FreePort()
 	Must(t, err)
 	return fmt.Sprintf("127.0.0.1:%d", port)
 }
 
+// Environment is this process's, without the variables that would set Cubist's flags.
+func Environment() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "CUBIST_") })
+}
+
 // Command prepares a cubist command that finds this server, its data directory and its source.
 func (s *Server) Command(args ...string) *exec.Cmd {
 	command := exec.Command(Binary(s.t), args...)
-	command.Env = slices.Concat(os.Environ(),
+	command.Env = slices.Concat(Environment(),
 		[]string{"CUBIST_DATA=" + s.Data, "CUBIST_ADMIN_PASSWORD=" + Password, "SOURCE_URL=" + s.config.Source}, s.config.Env)
 	return command
 }
@@ -130,7 +137,7 @@ func (s *Server) ping() Answer {
 	if !slices.Contains(s.config.Flags, "--role=job") {
 		return Ask(s.URL, "SELECT 1")
 	}
-	response, err := http.Get(s.HTTP + "/healthz")
+	response, err := Client.Get(s.HTTP + "/healthz")
 	if err != nil {
 		return failure(err)
 	}

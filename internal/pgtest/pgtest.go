@@ -4,15 +4,22 @@ package pgtest
 import (
 	"context"
 	"crypto/rand"
-	"fmt"
+	"errors"
+	"io"
 	"net/url"
 	"os"
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
+	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 )
+
+const patience = time.Minute
 
 var started *Server
 
@@ -53,11 +60,24 @@ func Database(t testing.TB, setup string) string {
 		t.Fatal(err)
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	Exec(t, server, "CREATE DATABASE "+name)
-	t.Cleanup(func() { Exec(t, server, fmt.Sprintf("DROP DATABASE %s WITH (FORCE)", name)) })
+	Exec(t, server, "CREATE DATABASE "+name+" TEMPLATE template0") // which no session can be using
+	t.Cleanup(func() { drop(t, server, name) })
 	address.Path = "/" + name
 	Exec(t, address.String(), setup)
 	return address.String()
+}
+
+// drop waits for the database's sessions to end, for which PostgreSQL itself allows only five seconds.
+func drop(t testing.TB, server, name string) {
+	for deadline := time.Now().Add(patience); ; {
+		err := execute(server, "DROP DATABASE "+name+" WITH (FORCE)")
+		if err == nil {
+			return
+		}
+		if refusal, ok := errors.AsType[*pgconn.PgError](err); !ok || refusal.Code != pgerrcode.ObjectInUse || time.Now().After(deadline) {
+			t.Fatal(err)
+		}
+	}
 }
 
 // Connect opens a connection that lasts as long as the test.
@@ -71,16 +91,34 @@ func Connect(t testing.TB, url string) *pgx.Conn {
 	return conn
 }
 
-// Exec runs statements on a connection of their own.
+// Exec runs statements in a session of their own, which has ended when it returns.
 func Exec(t testing.TB, url, sql string) {
 	t.Helper()
-	ctx := context.Background()
-	conn, err := pgx.Connect(ctx, url)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer func() { _ = conn.Close(ctx) }()
-	if _, err := conn.Exec(ctx, sql); err != nil {
+	if err := execute(url, sql); err != nil {
 		t.Fatalf("%v\nin: %.300s", err, sql)
+	}
+}
+
+func execute(url, sql string) error {
+	conn, err := pgconn.Connect(context.Background(), url)
+	if err != nil {
+		return err
+	}
+	defer HangUp(conn)
+	return conn.Exec(context.Background(), sql).Close()
+}
+
+// HangUp closes a connection, and waits for the server to close its end. By then the session counts towards no limit,
+// holds no lock, and has reported its statistics.
+func HangUp(conn *pgconn.PgConn) {
+	raw, err := conn.Hijack()
+	if err != nil {
+		_ = conn.Close(context.Background())
+		return
+	}
+	defer raw.Conn.Close()
+	_ = raw.Conn.SetDeadline(time.Now().Add(patience))
+	if raw.Frontend.Send(&pgproto3.Terminate{}); raw.Frontend.Flush() == nil {
+		_, _ = io.Copy(io.Discard, raw.Conn)
 	}
 }

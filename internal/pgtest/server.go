@@ -3,8 +3,6 @@ package pgtest
 import (
 	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"os/user"
@@ -68,7 +66,7 @@ func NewServer() (*Server, error) {
 func (s *Server) Launch(settings ...string) error {
 	all := append([]string{"fsync=off", "timezone=UTC", "max_connections=300"}, settings...)
 	options := fmt.Sprintf("-p %d -h 127.0.0.1 -k %s -c %s", s.Port, s.Home, strings.Join(all, " -c "))
-	return s.Run("pg_ctl", "start", "-l", filepath.Join(s.Home, "log"), "-o", options)
+	return s.Run("pg_ctl", "start", "-t", "600", "-l", filepath.Join(s.Home, "log"), "-o", options)
 }
 
 // Run runs one of PostgreSQL's programs on the data directory.
@@ -102,17 +100,4 @@ func locate(program string) (string, error) {
 		return found[len(found)-1], nil
 	}
 	return "", errors.New("PostgreSQL's server is not installed: run make test, or put initdb on PATH")
-}
-
-// FreePort finds a TCP port on loopback that nothing listens on. It lies below those that the system gives to outgoing
-// connections, one of which could otherwise take it before its server starts, or while that restarts.
-func FreePort() (port int, err error) {
-	for range 100 {
-		var listener net.Listener
-		port = 10_000 + rand.IntN(22_000)
-		if listener, err = net.Listen("tcp", fmt.Sprint("127.0.0.1:", port)); err == nil {
-			return port, listener.Close()
-		}
-	}
-	return 0, err
 }
