@@ -1,8 +1,10 @@
 package access_test
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"testing"
 
@@ -57,9 +59,9 @@ var inConsole = map[string]string{
 func TestEveryActionAsEveryRoleInTheConsole(t *testing.T) {
 	t.Parallel()
 	o := openOffice(t)
-	for name, way := range inConsole {
+	for _, name := range slices.Sorted(maps.Keys(inConsole)) {
 		o.tryAsEach(name, actions[name], func(login harness.Login) string {
-			parts := append(strings.SplitN(o.fill(login, way), " ", 3), "")
+			parts := append(strings.SplitN(o.fill(login, inConsole[name]), " ", 3), "")
 			reply := o.Call(login, parts[0], parts[1], []byte(parts[2]), "Content-Type", "application/x-www-form-urlencoded")
 			if page := string(reply.Body); reply.Status != http.StatusOK || strings.Contains(page, "permission denied") {
 				return page[max(0, strings.Index(page, "<main")):]

@@ -58,8 +58,10 @@ func TestRowSecurityMustBeAccepted(t *testing.T) {
 	same(t, apply(s, harness.Admin, listing("{name: payroll, accept_row_security: true}")).State(), "")
 	same(t, s.Query("TABLE payroll"), "[["+secret+"]]")
 
-	pgtest.Exec(t, source, "ALTER TABLE sales ENABLE ROW LEVEL SECURITY; ALTER TABLE notes ENABLE ROW LEVEL SECURITY")
-	harness.Await(t, "the tables are hidden", func() bool { return harness.Ask(s.URL, "TABLE notes").State == "42P01" })
+	for _, table := range []string{"notes", "sales"} {
+		pgtest.Exec(t, source, "ALTER TABLE "+table+" ENABLE ROW LEVEL SECURITY")
+		harness.Await(t, table+" is hidden", func() bool { return harness.Ask(s.URL, "TABLE "+table).State == "42P01" })
+	}
 	harness.Refused(t, harness.Ask(s.URL, hit), "42P01")
 	same(t, s.Query("SELECT state FROM cubist.cubes"), "[[broken]]")
 }

@@ -2,6 +2,7 @@ package access_test
 
 import (
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -220,9 +221,9 @@ func TestEveryActionAsEveryRoleThroughEveryFrontEnd(t *testing.T) {
 		t.Run(endName, func(t *testing.T) {
 			t.Parallel()
 			o := openOffice(t)
-			for name, a := range actions {
-				if way := end.way(a); way != "" {
-					o.tryAsEach(name, a, func(login harness.Login) string { return end.try(o, login, way) })
+			for _, name := range slices.Sorted(maps.Keys(actions)) {
+				if way := end.way(actions[name]); way != "" {
+					o.tryAsEach(name, actions[name], func(login harness.Login) string { return end.try(o, login, way) })
 				}
 			}
 		})
@@ -245,7 +246,18 @@ func (o *office) tryAsEach(name string, a action, try func(harness.Login) string
 		if ready = !allowed; allowed && a.after != nil {
 			a.after(o)
 		}
+		if allowed {
+			o.awaitJobs()
+		}
 	}
+}
+
+// awaitJobs keeps what one action has started from meeting the next.
+func (o *office) awaitJobs() {
+	harness.Await(o.t, "the jobs have ended", func() bool {
+		jobs := string(o.must("GET", "/api/v1/jobs", nil).Body)
+		return !strings.Contains(jobs, `"state":"pending"`) && !strings.Contains(jobs, `"state":"running"`)
+	})
 }
 
 func TestListsShowOnlyWhatIsAllowed(t *testing.T) {

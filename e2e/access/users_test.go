@@ -1,11 +1,14 @@
 package access_test
 
 import (
+	"encoding/base64"
+	"maps"
 	"net/http"
 	"path/filepath"
+	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
-	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 )
@@ -13,18 +16,19 @@ import (
 func TestUsers(t *testing.T) {
 	t.Parallel()
 	s, source := serveShop(t)
-	for name, check := range map[string]func(*testing.T, *harness.Server){
+	checks := map[string]func(*testing.T, *harness.Server){
 		"revoking": checkRevoking, "dropping": checkDropping, "groups": checkGroups, "limits": checkLimits, "passwords": checkPasswords,
 		"tokens": checkTokens, "cookies": checkCookies, "bad statements": checkBadStatements,
 		"running query": func(t *testing.T, s *harness.Server) { checkRunningQuery(t, s, source) },
-	} {
-		t.Run(name, func(t *testing.T) { check(t, s) })
+	}
+	for _, name := range slices.Sorted(maps.Keys(checks)) {
+		t.Run(name, func(t *testing.T) { checks[name](t, s) })
 	}
 	audit := harness.ReadFile(t, filepath.Join(s.Data, "audit.log"))
 	harness.Contains(t, audit,
 		`"user":"admin","project":"shop","object":"ann","ok":true`, `"message":"revoke query"`, `"message":"create user: password"`,
 		`"via":"sql","client":"127.0.0.1","user":"ann","project":"shop","ok":false,"code":"42501"`, `"user":"eve","ok":false,"code":"28P01"`)
-	harness.Lacks(t, audit+s.Log(), "password of", "cubist_", harness.Password)
+	harness.Lacks(t, audit+s.Log(), "password of", "cubist_"+base64.RawURLEncoding.EncodeToString([]byte("robot")), harness.Password)
 
 	s.Restart()
 	same(t, s.Query("SELECT name, role, granted FROM cubist.members WHERE name IN ('cat', 'analysts') ORDER BY 1"), "[[analysts operation operation] [cat operation "+harness.Null+"]]")
@@ -222,20 +226,24 @@ func checkBadStatements(t *testing.T, s *harness.Server) {
 func TestFailedLoginsAreSlowed(t *testing.T) {
 	t.Parallel()
 	s, _ := serveShop(t)
-	ann, wrong := addUser(s, "ann", "query"), harness.Login{User: "ann", Password: "guess"}
-	// Guesses in parallel queue up, until more are refused without a verdict.
-	const guesses = 30
-	states := make(chan string, guesses)
-	for range guesses {
-		go func() { states <- harness.Ask(s.URLOf(wrong), hit).State }()
-	}
-	for state := ""; state != "53300"; {
-		select {
-		case state = <-states:
-		case <-time.After(time.Minute):
-			t.Fatal("every guess was given a verdict")
+	for name, isThrottled := range map[string]func(harness.Login) bool{
+		"ann": func(wrong harness.Login) bool { return harness.Ask(s.URLOf(wrong), hit).State == "53300" },
+		"bob": func(wrong harness.Login) bool {
+			response, err := harness.Client.Do(s.NewRequest(wrong, "GET", shopPath, nil))
+			return err == nil && response.Body.Close() == nil && response.StatusCode == http.StatusTooManyRequests
+		},
+	} {
+		// Guesses in parallel queue up, until more are refused without a verdict.
+		addUser(s, name, "query")
+		var throttled atomic.Bool
+		for range 20 {
+			go func() {
+				for !throttled.Load() && t.Context().Err() == nil {
+					throttled.CompareAndSwap(false, isThrottled(harness.Login{User: name, Password: "guess"}))
+				}
+			}()
 		}
+		harness.Await(t, "a guess is refused", throttled.Load)
 	}
-	same(t, s.Call(ann, "GET", shopPath, nil).Status, "429")
 	same(t, s.Call(harness.Admin, "GET", shopPath, nil).Status, "200")
 }

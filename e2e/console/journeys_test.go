@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cubist-db/cubist/e2e/console/browser"
 	"github.com/cubist-db/cubist/e2e/harness"
@@ -88,7 +87,7 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 
 	b.Click("button", "Save…")
 	b.Type("dialog [name=name]", "by channel\r")
-	b.See("#toast", "Saved by channel")
+	b.Told("Saved by channel")
 	b.Go("/p/shop/query")
 	b.Click("#library label", "History")
 	b.See("#history", "sum(amount)")
@@ -125,12 +124,12 @@ func TestOperatingACube(t *testing.T) {
 	for _, action := range []string{"Refresh", "Merge"} {
 		more(action)
 		b.Click("dialog[open] .primary", action)
-		b.See("#toast", strings.ToLower(action)+" daily")
+		b.Told(strings.ToLower(action)+" daily")
 		b.See("h1 .badge", "ready")
 	}
 	b.See("#segments summary", "List 1 segment")
 	more("Verify")
-	b.See("#toast", "each as the source does")
+	b.Told("each as the source does")
 	more("Clone")
 	b.Type("#clone [name=name]", "a copy\r")
 	b.See("h1", "a copy")
@@ -165,12 +164,10 @@ func TestOperatingACube(t *testing.T) {
 	b.Click("nav a", "Query")
 	run(b, "SELECT channel FROM sales")
 	waitFor := func(count string) {
-		for deadline := time.Now().Add(time.Minute); harness.Query(t, f.source,
-			"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%channel%'")[0][0] != count; {
-			if time.Sleep(20 * time.Millisecond); time.Now().After(deadline) {
-				t.Fatalf("the source never has %s waiting queries", count)
-			}
-		}
+		harness.Await(t, "the source has "+count+" waiting queries", func() bool {
+			return harness.Query(t, f.source,
+				"SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock' AND query LIKE '%channel%'")[0][0] == count
+		})
 	}
 	waitFor("1")
 	b.Click("#cancel", "")

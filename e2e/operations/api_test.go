@@ -129,8 +129,10 @@ func (a *api) checkJobs() {
 	a.expect(http.StatusConflict, "POST "+job+"/resume", nil)
 	unlock()
 	same(a.t, a.ok("GET "+job, nil)["state"], "discarded")
-	a.ok("POST "+cube+"/merge", object{})
-	a.ok("POST "+cube+"/build", object{})
+	for _, kind := range []string{"merge", "build"} {
+		job := fmt.Sprint("GET /jobs/", a.ok("POST "+cube+"/"+kind, object{})["id"])
+		harness.Await(a.t, "the job has finished", func() bool { return a.ok(job, nil)["state"] == "finished" })
+	}
 	same(a.t, column(a.ok("GET /jobs?project=shop&limit=2", nil), "kind"), "[build merge]")
 	same(a.t, a.ok("POST "+cube+"/verify", nil)["differences"], "[]")
 }

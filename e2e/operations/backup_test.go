@@ -31,7 +31,7 @@ func TestABackupTakenDuringBuildsRestoresElsewhere(t *testing.T) {
 
 	// One while a build is held up half way, and others while segments are replaced as fast as can be.
 	unlock := f.lock("sales")
-	held := f.begin(1, "CALL cubist.refresh('daily')")
+	held := f.begin("CALL cubist.refresh('daily')")
 	f.cli("backup", filepath.Join(dir, "held"))
 	unlock()
 	harness.Refused(t, <-held, "")
@@ -137,7 +137,7 @@ func TestABadBackupChangesNothing(t *testing.T) {
 		})
 	}
 	flipped := bytes.Clone(good)
-	flipped[len(flipped)/2] ^= 1
+	flipped[len(flipped)-1] ^= 1 // in the checksum of the whole
 	for _, c := range []struct {
 		backup []byte
 		cause  string

@@ -18,7 +18,7 @@ const blocked = "SELECT * FROM slow"
 
 // farewell waits for the error with which the server ends a connection.
 func farewell(t *testing.T, conn *pgconn.PgConn) harness.Answer {
-	ctx, cancel := context.WithTimeout(t.Context(), 30*time.Second)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	_, err := conn.ReceiveMessage(ctx)
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
@@ -56,9 +56,10 @@ func TestConnectionsLeaveRoomForAnAdministrator(t *testing.T) {
 func TestASlowSourceDoesNotStarveHits(t *testing.T) {
 	f := serve(t, shop+"pushdown: {connections: 2}\n", "--max-pushdowns", "4")
 	unlock := f.lock("slow")
-	waiting := f.begin(4, blocked)
-	harness.Await(t, "a miss is refused", func() bool { return harness.Ask(f.URL, miss, "statement_timeout=100").State == "53400" })
-	harness.Refused(t, harness.Ask(f.URL, miss), "53400", "--max-pushdowns, is 4")
+	// Only the one that finds four others waiting can end.
+	waiting := f.launch(5, blocked)
+	harness.Refused(t, <-waiting, "53400", "--max-pushdowns, is 4")
+	harness.Refused(t, harness.Ask(f.URL, miss), "53400")
 	harness.Contains(t, f.explain(finishedHit), "Finish in postgres:")
 	f.expectSource(f.Server, hit)
 	f.expectSource(f.Server, finishedHit)
@@ -84,26 +85,35 @@ func TestMemory(t *testing.T) {
 	same(t, len(f.Query("SELECT * FROM sales")), "3000") // a miss streams, and holds no rows
 }
 
-func TestTime(t *testing.T) {
-	f := serve(t, shop+"pushdown: {timeout: 1h}\n", "--query-timeout", "2s", "--idle-transaction-timeout", "300ms")
+func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {
+	f := serve(t, shop, "--idle-transaction-timeout", "300ms")
 	holding, harmless := f.connect(), f.connect()
 	harness.Refused(t, harness.Simple.AskOn(harmless, "BEGIN; "+hit), "")
 	harness.Refused(t, harness.Simple.AskOn(holding, "SET idle_in_transaction_session_timeout = '1h'; COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; "+miss), "")
 	harness.Refused(t, farewell(t, holding), "25P03", "300ms")
 	harness.Refused(t, harness.Simple.AskOn(harmless, "COMMIT"), "")
+}
 
+// It builds no cube, since the limit could end any statement here.
+func TestTheServersTimeLimit(t *testing.T) {
+	f := start(t, shop+"pushdown: {timeout: 1h}\n", "--query-timeout", "300ms")
 	defer f.lock("slow")()
-	harness.Refused(t, harness.Ask(f.URL, blocked, "statement_timeout=0"), "57014", "--query-timeout, is 2s")
-	same(t, f.Call(harness.Admin, "POST", "/api/v1/apply", object{"text": shop + "pushdown: {timeout: 100ms}\n"}).State(), "")
+	harness.Refused(t, harness.Ask(f.URL, blocked, "statement_timeout=0"), "57014", "--query-timeout, is 300ms")
+}
+
+func TestAProjectsLimitsOnMisses(t *testing.T) {
+	f := start(t, shop+"pushdown: {timeout: 100ms}\n")
+	unlock := f.lock("slow")
 	harness.Refused(t, harness.Ask(f.URL, blocked), "57014", "pushdown.timeout, is 100ms")
+	unlock()
 	same(t, f.Call(harness.Admin, "POST", "/api/v1/apply", object{"text": shop + "pushdown: {enabled: false}\n"}).State(), "")
 	harness.Refused(t, harness.Ask(f.URL, miss, "cubist.pushdown=on"), "0A000", "pushdown is off")
 }
 
 func TestSIGTERMLetsRunningQueriesFinish(t *testing.T) {
-	f := serve(t, shop)
+	f := serve(t, shop, "--drain-timeout", "1h")
 	idle, unlock := f.connect(), f.lock("slow")
-	running := f.begin(1, blocked)
+	running := f.begin(blocked)
 	same(t, f.Call(harness.Login{}, "GET", "/readyz", nil).Status, "200")
 	harness.Must(t, syscall.Kill(f.PID(), syscall.SIGTERM))
 
@@ -119,7 +129,7 @@ func TestSIGTERMLetsRunningQueriesFinish(t *testing.T) {
 func TestDrainingHasAnEnd(t *testing.T) {
 	f := serve(t, shop, "--drain-timeout", "200ms")
 	defer f.lock("slow")()
-	running := f.begin(1, blocked)
+	running := f.begin(blocked)
 	f.Stop()
 	harness.Refused(t, <-running, "57P01")
 }

@@ -2,7 +2,10 @@ package operations_test
 
 import (
 	"archive/zip"
+	"bytes"
+	"compress/gzip"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -58,6 +61,12 @@ func TestTheBundleHasNoSecretsOrRows(t *testing.T) {
 	for _, file := range bundle.File {
 		content, err := fs.ReadFile(bundle, file.Name)
 		harness.Must(t, err)
+		if file.Name == "heap.pprof" {
+			profile, err := gzip.NewReader(bytes.NewReader(content))
+			harness.Must(t, err)
+			content, err = io.ReadAll(profile)
+			harness.Must(t, err)
+		}
 		all += fmt.Sprintf("== %s\n%s", file.Name, content)
 	}
 	harness.Contains(t, all, "== projects/shop/project.yaml", "== goroutines.txt", "WHERE buyer IN ( ? , ? , ? , ? ) AND qty <> ?",
@@ -66,6 +75,16 @@ func TestTheBundleHasNoSecretsOrRows(t *testing.T) {
 	if leaked := regexp.MustCompile(`buyer\d+`).FindString(all); leaked != "" {
 		t.Errorf("the bundle has the value %s", leaked)
 	}
+}
+
+// bundleFile gives one file of a fresh diagnosis.
+func bundleFile(t *testing.T, s *harness.Server, name string) string {
+	data := s.Call(harness.Admin, "GET", "/api/v1/diagnosis", nil).Body
+	bundle, err := zip.NewReader(bytes.NewReader(data), int64(len(data)))
+	harness.Must(t, err)
+	content, err := fs.ReadFile(bundle, name)
+	harness.Must(t, err)
+	return string(content)
 }
 
 func TestSettingsFromAFile(t *testing.T) {
@@ -77,12 +96,7 @@ func TestSettingsFromAFile(t *testing.T) {
 		Project: shop, Source: pgtest.Database(t, shopTables), Flags: []string{"--config", path, "--query-timeout", "3m"},
 		Env: []string{"CUBIST_MAX_PUSHDOWNS=6", "CUBIST_QUERY_TIMEOUT=2m"},
 	})
-	data := s.Call(harness.Admin, "GET", "/api/v1/diagnosis", nil).Body
-	bundle, err := zip.NewReader(strings.NewReader(string(data)), int64(len(data)))
-	harness.Must(t, err)
-	settings, err := fs.ReadFile(bundle, "server.json")
-	harness.Must(t, err)
-	harness.Contains(t, string(settings), `"max-connections": "7"`, `"max-pushdowns": "6"`, `"query-timeout": "3m0s"`, `"query-memory": "1.0GiB"`)
+	harness.Contains(t, bundleFile(t, s, "server.json"), `"max-connections": "7"`, `"max-pushdowns": "6"`, `"query-timeout": "3m0s"`, `"query-memory": "1.0GiB"`)
 
 	for text, cause := range map[string]string{
 		"\nmax-conections: 7":    `cubist.yaml:2: unknown setting "max-conections"` + "\n  Did you mean max-connections?",
@@ -95,7 +109,11 @@ func TestSettingsFromAFile(t *testing.T) {
 		"oidc-client-id: cubist": "https URL",
 	} {
 		write(text)
-		output, _ := s.CLI("serve", "--config", path, "--data", t.TempDir(), "--http", "127.0.0.1:0")
+		args := []string{"serve", "--config", path, "--data", t.TempDir(), "--http", "127.0.0.1:0"}
+		if !strings.Contains(text, "listen") {
+			args = append(args, "--listen", "127.0.0.1:0")
+		}
+		output, _ := s.CLI(args...)
 		harness.Contains(t, output, cause)
 	}
 }

@@ -51,12 +51,17 @@ type fixture struct {
 	source string
 }
 
-func serve(t *testing.T, project string, flags ...string) fixture {
+func start(t *testing.T, project string, flags ...string) fixture {
 	t.Parallel()
 	source := pgtest.Database(t, shopTables)
-	s := harness.Serve(t, harness.Config{Project: project, Source: source, Flags: flags})
-	s.Build()
-	return fixture{s, t, source}
+	return fixture{harness.Serve(t, harness.Config{Project: project, Source: source, Flags: flags}), t, source}
+}
+
+// serve is start, with the cubes built.
+func serve(t *testing.T, project string, flags ...string) fixture {
+	f := start(t, project, flags...)
+	f.Build()
+	return f
 }
 
 func (f fixture) connect() *pgconn.PgConn { return pgtest.Connect(f.t, f.URL).PgConn() }
@@ -68,16 +73,23 @@ func (f fixture) lock(table string) (unlock func()) {
 	return func() { harness.Refused(f.t, harness.Simple.AskOn(locker, "ROLLBACK"), "") }
 }
 
-// begin starts statements, each on a connection of its own, and returns once all of them run.
-func (f fixture) begin(count int, sql string) <-chan harness.Answer {
+// launch starts a statement several times, each on a connection of its own.
+func (f fixture) launch(count int, sql string) <-chan harness.Answer {
 	answers := make(chan harness.Answer, count)
 	for range count {
 		go func() { answers <- harness.Ask(f.URL, sql) }()
 	}
-	harness.Await(f.t, "the statements run", func() bool {
-		return len(f.Query("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND pid <> pg_backend_pid()")) == count
-	})
 	return answers
+}
+
+// begin starts a statement, and returns once it waits for a lock at the source.
+func (f fixture) begin(sql string) <-chan harness.Answer {
+	answer := f.launch(1, sql)
+	harness.Await(f.t, "the statement waits", func() bool {
+		return len(f.Query("SELECT 1 FROM pg_stat_activity WHERE state = 'active' AND pid <> pg_backend_pid()")) > 0 &&
+			len(harness.Query(f.t, f.source, "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'")) > 0
+	})
+	return answer
 }
 
 // expectSource compares the answer of a server's cubes with that of the source.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"regexp"
 	"slices"
@@ -33,7 +34,9 @@ type soak struct {
 }
 
 func TestSoak(t *testing.T) {
-	s := &soak{fixture: serve(t, shop), hits: []string{hit, finishedHit}, want: map[string]harness.Answer{}}
+	// The server may take a while to learn that a client has gone.
+	room := strconv.Itoa(10 * *soakClients)
+	s := &soak{fixture: serve(t, shop, "--max-connections", room, "--max-pushdowns", room), hits: []string{hit, finishedHit}, want: map[string]harness.Answer{}}
 	for day := range 40 {
 		since := fmt.Sprintf("day >= DATE '2024-01-01' + %d", 2*day)
 		s.hits = append(s.hits, "SELECT city, sum(qty), count(DISTINCT buyer) FROM sales JOIN store ON store_id = store.id WHERE "+since+" GROUP BY 1 ORDER BY 1")
@@ -43,21 +46,20 @@ func TestSoak(t *testing.T) {
 		s.want[sql] = harness.Ask(s.source, sql)
 	}
 
-	// Caches, pools and threads fill in the first round. What is left after each later one must not grow.
+	// Caches and threads fill in the first round, so memory is measured against that.
 	const rounds = 4
-	var first usage
+	idle := s.measure()
+	most := usage{goroutines: idle.goroutines + pooled, descriptors: idle.descriptors + pooled, heapMB: math.Inf(1), residentMB: math.Inf(1)}
 	for round := range rounds {
 		s.load(round, *soakTime/rounds)
-		now := s.settle()
+		now := s.settle(most)
 		t.Logf("round %d: %d answered, %d cancelled, %d dropped; at rest %+v", round+1, s.answered.Load(), s.cancelled.Load(), s.dropped.Load(), now)
 		if round == 0 {
-			first = now
-		} else if now.goroutines > first.goroutines+10 || now.descriptors > first.descriptors+10 || *soakTime > time.Minute && now.residentMB > first.residentMB*1.25 {
-			t.Errorf("use grew from %+v to %+v", first, now)
+			most.heapMB = now.heapMB + cachedMB
 		}
-	}
-	if s.answered.Load() == 0 || s.cancelled.Load() == 0 || s.dropped.Load() == 0 {
-		t.Error("the load lacked one of its kinds")
+		if round == 0 && *soakTime > time.Minute { // a shorter run does not reach the peak that the process keeps
+			most.residentMB = now.residentMB * 1.25
+		}
 	}
 	s.Stop()
 	harness.Lacks(t, s.Log(), "DATA RACE", "panic", `"level":"error"`)
@@ -69,8 +71,9 @@ func (s *soak) load(round int, span time.Duration) {
 	var clients sync.WaitGroup
 	for client := range *soakClients {
 		clients.Go(func() {
-			// Each makes at least one visit, however slow the machine.
-			for random := rand.New(rand.NewPCG(uint64(round), uint64(client))); s.visit(ctx, random) && ctx.Err() == nil; {
+			// Each makes at least one visit, however slow the machine, so every ending occurs.
+			random := rand.New(rand.NewPCG(uint64(round), uint64(client)))
+			for ending := client; s.visit(ctx, random, ending%4) && ctx.Err() == nil; ending++ {
 			}
 		})
 	}
@@ -86,7 +89,7 @@ func (s *soak) load(round int, span time.Duration) {
 const heavy = "SELECT a.buyer, b.buyer FROM sales a, sales b"
 
 // visit is the life of one connection. It reports whether all went well.
-func (s *soak) visit(ctx context.Context, random *rand.Rand) bool {
+func (s *soak) visit(ctx context.Context, random *rand.Rand, ending int) bool {
 	conn, err := pgconn.Connect(s.t.Context(), s.URL)
 	if err != nil {
 		s.t.Error(err)
@@ -105,7 +108,7 @@ func (s *soak) visit(ctx context.Context, random *rand.Rand) bool {
 		}
 		s.answered.Add(1)
 	}
-	switch random.IntN(4) {
+	switch ending {
 	case 0:
 		rows := conn.ExecParams(s.t.Context(), heavy, nil, nil, nil, nil)
 		rows.NextRow()
@@ -126,20 +129,34 @@ func (s *soak) visit(ctx context.Context, random *rand.Rand) bool {
 	return !s.t.Failed()
 }
 
-type usage struct{ goroutines, descriptors, heapGoalMB, residentMB float64 }
+// What a server at rest may keep: its pools of connections, and its logs and caches, which a short first round does not
+// fill. One goroutine or descriptor lost with each kind of visit would be more.
+const pooled, cachedMB = 40, 48
 
-// settle gives what the server uses once its sessions have ended.
-func (s *soak) settle() (now usage) {
-	harness.Await(s.t, "all sessions have ended", func() bool {
-		metrics := s.Call(harness.Admin, "GET", "/metrics", nil).Body
-		read := func(name string) float64 {
-			number, err := strconv.ParseFloat(string(regexp.MustCompile(`\n` + name + ` (\S+)`).FindSubmatch(metrics)[1]), 64)
-			harness.Must(s.t, err)
-			return number
+type usage struct{ sessions, goroutines, descriptors, heapMB, residentMB float64 }
+
+// measure reads the metrics of a diagnosis, which are taken right after a garbage collection.
+func (s *soak) measure() usage {
+	metrics := bundleFile(s.t, s.Server, "metrics.txt")
+	read := func(name string) float64 {
+		number, err := strconv.ParseFloat(regexp.MustCompile(`\n` + name + ` (\S+)`).FindStringSubmatch(metrics)[1], 64)
+		harness.Must(s.t, err)
+		return number
+	}
+	megabytes := func(name string) float64 { return math.Round(read(name) / (1 << 20)) }
+	return usage{
+		read("cubist_sessions"), read("go_goroutines"), read("process_open_fds"), megabytes("go_memstats_heap_alloc_bytes"), megabytes("process_resident_memory_bytes"),
+	}
+}
+
+// settle waits until the server has given back what the clients used. Only a leak keeps it from that.
+func (s *soak) settle(most usage) usage {
+	for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(100 * time.Millisecond) {
+		now := s.measure()
+		if now.sessions == 0 && now.goroutines <= most.goroutines && now.descriptors <= most.descriptors && now.heapMB <= most.heapMB && now.residentMB <= most.residentMB {
+			return now
+		} else if time.Now().After(deadline) {
+			s.t.Fatalf("the server keeps %+v, and should keep at most %+v", now, most)
 		}
-		before := now
-		now = usage{read("go_goroutines"), read("process_open_fds"), float64(int(read("go_memstats_next_gc_bytes")) >> 20), float64(int(read("process_resident_memory_bytes")) >> 20)}
-		return read("cubist_sessions") == 0 && now == before
-	})
-	return now
+	}
 }

@@ -53,6 +53,7 @@ func (m *Monitor) Diagnose(s admin.Caller, to io.Writer) error {
 			"at": time.Now(), "settings": m.options.Settings, "catalog_version": s.Catalog.Current().Number,
 		}, nil)
 		b.addJSON("log.json", m.options.Tail.harmless(), nil)
+		runtime.GC() // the heap's figures and profile are then of what is in use now
 		b.add("metrics.txt", m.writeMetrics)
 		b.add("goroutines.txt", func(w io.Writer) error { return pprof.Lookup("goroutine").WriteTo(w, 1) })
 		b.add("heap.pprof", pprof.WriteHeapProfile)

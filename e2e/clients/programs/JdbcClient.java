@@ -13,6 +13,8 @@ import java.sql.Statement;
 import java.sql.Timestamp;
 import java.util.Set;
 import java.util.TimeZone;
+import java.util.concurrent.FutureTask;
+import org.postgresql.PGConnection;
 
 /** Uses the database at the URL given through pgJDBC, and prints what it sees. */
 public class JdbcClient {
@@ -102,7 +104,24 @@ public class JdbcClient {
         connection.createStatement().execute("RESET cubist.pushdown");
     }
 
-    static void transaction(Connection connection) throws SQLException {
+    /** It keeps cancelling, since a server ignores a cancel that comes before the query. */
+    static void cancel(Connection connection) throws Exception {
+        PGConnection driver = connection.unwrap(PGConnection.class);
+        FutureTask<String> query = new FutureTask<>(() -> {
+            try {
+                return "answered " + connection.createStatement().execute(ENDLESS);
+            } catch (SQLException e) {
+                return "cancelled " + e.getSQLState();
+            }
+        });
+        new Thread(query).start();
+        for (Thread.sleep(200); !query.isDone(); Thread.sleep(200)) {
+            driver.cancelQuery();
+        }
+        System.out.println(query.get());
+    }
+
+    static void transaction(Connection connection) throws Exception {
         connection.setReadOnly(true);
         connection.setTransactionIsolation(Connection.TRANSACTION_REPEATABLE_READ);
         connection.setAutoCommit(false);
@@ -112,7 +131,6 @@ public class JdbcClient {
         ResultSet ids = fetched.executeQuery("SELECT id FROM sales ORDER BY id");
         other.setMaxRows(2);
         print("limited", other.executeQuery("SELECT name FROM product ORDER BY id"));
-        other.setQueryTimeout(1);
         for (String sql : new String[] {"CREATE LOCAL TEMPORARY TABLE \"#check\" (n integer) ON COMMIT PRESERVE ROWS", "SELECT nothing"}) {
             Savepoint savepoint = connection.setSavepoint();
             try {
@@ -127,13 +145,8 @@ public class JdbcClient {
             sum += ids.getLong(1);
         }
         System.out.println("fetched " + sum);
-        try {
-            other.execute(ENDLESS);
-        } catch (SQLException e) {
-            System.out.println("cancelled " + e.getSQLState());
-        }
+        cancel(connection);
         connection.rollback();
-        other.setQueryTimeout(0);
         print("afterwards", other.executeQuery("SELECT count(*) FROM store"));
     }
 }

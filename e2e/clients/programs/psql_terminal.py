@@ -3,6 +3,7 @@
 import os
 import pty
 import select
+import subprocess
 import sys
 import time
 
@@ -21,6 +22,13 @@ def expect(terminal: int, keys: str, *wanted: str) -> None:
     print(repr(keys), wanted)
 
 
+def await_endless(url: str) -> None:
+    """Waits until the server runs the query, since it ignores a cancel before that."""
+    running = "SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND state = 'active' AND query LIKE 'SELECT count(*) FROM sales a,%'"
+    while not subprocess.check_output(["psql", "-XAt", "-c", running, url]):
+        time.sleep(0.05)
+
+
 def main(url: str) -> None:
     child, terminal = pty.fork()
     if child == 0:
@@ -36,7 +44,7 @@ def main(url: str) -> None:
     expect(terminal, "sto\t", "store ")
     expect(terminal, "\n", "(1 row)", PROMPT)
     expect(terminal, ENDLESS + ";\n", "\n")
-    time.sleep(1)
+    await_endless(url)
     expect(terminal, "\x03", "canceling statement due to user request", PROMPT)
     expect(terminal, "SELECT 6 * 7;\n", "42", PROMPT)
     os.close(terminal)

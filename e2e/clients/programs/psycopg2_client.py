@@ -50,6 +50,12 @@ def cursors(connection: psycopg2.extensions.connection) -> None:
     connection.commit()
 
 
+def cancel_until(connection: psycopg2.extensions.connection, ended: threading.Event) -> None:
+    """Keeps cancelling, since a server ignores a cancel that comes before the query."""
+    while not ended.wait(0.2):
+        connection.cancel()
+
+
 def failures(connection: psycopg2.extensions.connection) -> None:
     with connection.cursor() as cursor:
         for sql in ("SELECT nothing FROM sales", "SELECT 1"):
@@ -58,11 +64,15 @@ def failures(connection: psycopg2.extensions.connection) -> None:
             except psycopg2.Error as error:
                 print("error", error.pgcode, error.diag.statement_position, connection.get_transaction_status())
         connection.rollback()
-        threading.Timer(1, connection.cancel).start()
+        ended = threading.Event()
+        canceller = threading.Thread(target=cancel_until, args=(connection, ended))
+        canceller.start()
         try:
             cursor.execute(ENDLESS)
         except psycopg2.Error as error:
             print("cancelled", error.pgcode)
+        ended.set()
+        canceller.join()
         connection.rollback()
 
 

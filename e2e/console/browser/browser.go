@@ -14,12 +14,20 @@ import (
 	"time"
 
 	chromium "github.com/chromedp/cdproto/browser"
+	"github.com/chromedp/cdproto/page"
 	"github.com/chromedp/chromedp"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 )
 
 const patience = time.Minute
+
+// witness runs first in each page. It notes what is too brief to wait for: that the page is giving way, and its toasts.
+const witness = `
+	window.witness = {leaving: false, toasts: []};
+	navigation.addEventListener("navigate", event => witness.leaving ||= !event.destination.sameDocument && event.downloadRequest === null);
+	new MutationObserver(changes => witness.toasts.push(...changes.filter(c => c.target.id === "toast").map(c => c.target.textContent)))
+		.observe(document, {childList: true, subtree: true})`
 
 // Browser is a Chromium with one tab. Any error in its console fails the test.
 type Browser struct {
@@ -65,6 +73,8 @@ func Open(t testing.TB, base string) *Browser {
 	if err := chromedp.Do(ctx); err != nil {
 		t.Fatalf("cannot start Chromium, which `scripts/require browser` installs: %v", err)
 	}
+	_, err := chromedp.Call(ctx, page.AddScriptToEvaluateOnNewDocument, page.AddScriptToEvaluateOnNewDocumentParams{Source: witness})
+	harness.Must(t, err)
 	return b
 }
 
@@ -78,6 +88,7 @@ func (b *Browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // Go loads a page.
 func (b *Browser) Go(path string) {
 	b.t.Helper()
+	b.await("*", "", "return true")
 	b.do(chromedp.Navigate(b.base + path))
 }
 
@@ -110,46 +121,54 @@ func Quote(text string) string {
 	return string(quoted)
 }
 
-// await waits, across loads of pages, until some JavaScript gives a place. The script has found, the first visible
-// element that matches the selector and holds the text.
-func (b *Browser) await(selector, text, script string) (place []float64) {
+// await waits, across loads of pages, until the page is at rest and some JavaScript gives true. The script has found, the
+// first visible element that matches the selector and holds the text.
+func (b *Browser) await(selector, text, script string) {
 	b.t.Helper()
 	script = fmt.Sprintf(`(() => {
-		if (document.readyState !== "complete") return [];
+		if (document.readyState !== "complete" || window.witness?.leaving || document.querySelector("button[aria-busy], form[aria-busy]")) return false;
 		const found = [...document.querySelectorAll(%s)].find(e => e.checkVisibility() && e.textContent.includes(%s));
 		%s
 	})()`, Quote(selector), Quote(text), script)
 	for deadline := time.Now().Add(patience); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
 		// It fails while a page gives way to the next.
-		if place, _ = chromedp.Run(b.ctx, chromedp.Evaluate[[]float64](script)); len(place) > 0 {
-			return place
+		if done, _ := chromedp.Run(b.ctx, chromedp.Evaluate[bool](script)); done {
+			return
 		}
 	}
 	b.t.Fatalf("waited in vain on %s with %q; the page has:\n%s", selector, text, strings.Join(strings.Fields(Eval[string](b, "document.body.innerText")), " "))
-	return nil
 }
 
 // See waits for a visible element that holds some text.
 func (b *Browser) See(selector, text string) {
 	b.t.Helper()
-	b.await(selector, text, "return found ? [0] : []")
+	b.await(selector, text, "return !!found")
 }
 
 // SeeNo waits until no such element is visible.
 func (b *Browser) SeeNo(selector, text string) {
 	b.t.Helper()
-	b.await(selector, text, "return found ? [] : [0]")
+	b.await(selector, text, "return !found")
 }
 
-// Click presses the mouse on an element that holds some text, once the designer is at rest and nothing covers it.
+// Told waits until this page has had a toast with some text.
+func (b *Browser) Told(text string) {
+	b.t.Helper()
+	b.await("#toast", text, "return witness.toasts.some(toast => toast.includes("+Quote(text)+"))")
+}
+
+// Click clicks an element that holds some text, once a mouse could. Looking and clicking are one step, since a live page may
+// move between two.
 func (b *Browser) Click(selector, text string) {
 	b.t.Helper()
-	place := b.await(selector, text, `
-		if (!found || found.closest("#design[aria-busy]")) return [];
+	b.await(selector, text, `
+		if (!found) return false;
 		found.scrollIntoView({block: "center"});
-		const box = found.getBoundingClientRect(), place = [box.x + box.width / 2, box.y + box.height / 2];
-		return found.contains(document.elementFromPoint(...place)) ? place : []`)
-	b.do(chromedp.MouseClickXY(place[0], place[1]))
+		const box = found.getBoundingClientRect();
+		if (!found.contains(document.elementFromPoint(box.x + box.width / 2, box.y + box.height / 2))) return false;
+		found.focus();
+		found.click();
+		return true`)
 }
 
 // Download clicks, and gives the content of the file that arrives.
@@ -171,7 +190,7 @@ func (b *Browser) Download(selector, text, name string) string {
 // Type replaces what a field holds, key by key.
 func (b *Browser) Type(selector, keys string) {
 	b.t.Helper()
-	b.await(selector, "", `if (!found || found.closest("#design[aria-busy]")) return []; found.focus(); found.select(); return [0]`)
+	b.await(selector, "", "found?.focus(); found?.select(); return !!found")
 	b.do(chromedp.KeyEvent(keys))
 }
 
@@ -179,8 +198,8 @@ func (b *Browser) Type(selector, keys string) {
 func (b *Browser) Set(selector, value string) {
 	b.t.Helper()
 	b.await(selector, "", `
-		if (!found || found.closest("#design[aria-busy]")) return [];
+		if (!found) return false;
 		found.value = `+Quote(value)+`;
 		for (const type of ["input", "change"]) found.dispatchEvent(new Event(type, {bubbles: true}));
-		return [0]`)
+		return true`)
 }

@@ -3,7 +3,7 @@ import { morph, on, one } from "./dom.js";
 import { ask, fieldsOf, showFaults, tell } from "./server.js";
 
 const main = one("main", HTMLElement);
-let refreshes = 0;
+let [refreshes, shown] = [0, 0];
 
 /** @param {Document} page */
 function show(page) {
@@ -25,7 +25,8 @@ export function applyFilters() {
 async function refresh() {
   const turn = ++refreshes;
   const reply = await ask(location.pathname + location.search);
-  if (turn !== refreshes) return;
+  if (turn < shown) return;
+  shown = turn;
   if (reply.loggedOut) location.reload();
   else if (reply.page) show(reply.page);
   else showFaults(reply.faults ?? []);
@@ -52,13 +53,22 @@ function confirmed(button) {
  */
 async function submit(form, button) {
   // A live page may change the form while the question is open.
-  const [action, fields, dialog] = [form.getAttribute("action") ?? "", fieldsOf(form, button), button.closest("dialog")];
-  const faults = (dialog ?? form).querySelector("[data-faults]");
+  const [action, fields] = [form.getAttribute("action") ?? "", fieldsOf(form, button)];
   if (button.closest(":popover-open")) one(":popover-open", HTMLElement).hidePopover();
   if (button.hasAttribute("aria-busy") || (button.dataset.confirm && !(await confirmed(button)))) return;
   button.setAttribute("aria-busy", "true");
-  const reply = await ask(action, fields);
+  await follow(await ask(action, fields), form, button.closest("dialog"));
   button.removeAttribute("aria-busy");
+}
+
+/**
+ * Shows what came of posting a form.
+ * @param {import("./server.js").Reply} reply
+ * @param {HTMLFormElement} form
+ * @param {HTMLDialogElement | null} dialog
+ */
+async function follow(reply, form, dialog) {
+  const faults = (dialog ?? form).querySelector("[data-faults]");
   faults?.replaceChildren();
   if (reply.faults) return showFaults(reply.faults, faults);
   form.dispatchEvent(new CustomEvent("done", { bubbles: true, detail: reply }));
@@ -69,7 +79,8 @@ async function submit(form, button) {
   if (reply.file) {
     const link = Object.assign(document.createElement("a"), { href: URL.createObjectURL(reply.file), download: "query.csv" });
     link.click();
-    return setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
+    return;
   }
   dialog?.close();
   if (dialog) form.reset();
