@@ -84,6 +84,9 @@ func newBuilder(c *catalog.Catalog, store storage.Store, sources *pushdown.Sourc
 		b.jobs[record.ID] = &job{builder: b, record: cloneJob(record), changed: make(chan struct{})}
 		b.lastJob = max(b.lastJob, record.ID)
 	}
+	if history := c.Current().History.Jobs(); len(history) > 0 {
+		b.lastJob = max(b.lastJob, history[0].ID)
+	}
 	return b
 }
 

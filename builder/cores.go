@@ -28,6 +28,11 @@ func (c *cores) noteQuery() {
 
 func (c *cores) tick() { c.serving.Store(c.queried.Swap(false)) }
 
+// Limits are the server's for one build, which a cube may override.
+func (b *Builder) Limits() storage.Limits {
+	return storage.Limits{Memory: b.options.Memory, Workers: b.options.Workers}
+}
+
 // limitsFor gives the limits of a step that starts now. While queries are coming in, it leaves them a core.
 func (b *Builder) limitsFor(cube *catalog.Cube) storage.Limits {
 	limits := storage.Limits{Memory: cmp.Or(cube.Memory, b.options.Memory), Workers: cmp.Or(cube.Workers, b.options.Workers)}

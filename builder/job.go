@@ -17,7 +17,6 @@ import (
 const (
 	maxAttempts = 4
 	firstRetry  = 500 * time.Millisecond
-	keptJobs    = 200
 	keptLines   = 200 // of a job's log, and of its steps
 )
 
@@ -168,26 +167,22 @@ func (j *job) announce() {
 	j.notify()
 }
 
-// save stores the record, and forgets old jobs that have ended.
+// save stores the record, and moves old jobs to the history.
 func (j *job) save() {
 	b := j.builder
-	for id, other := range b.jobs {
-		if state := other.record.State; id <= b.lastJob-keptJobs && other != j && !state.Active() && state != catalog.JobPaused {
-			delete(b.jobs, id)
-		}
-	}
 	j.saved = time.Now()
-	record := cloneJob(&j.record)
+	record, old := cloneJob(&j.record), b.oldJobs()
 	err := b.catalog.Insist(func(e *catalog.Edit) error {
-		for key, stored := range e.Jobs {
-			if b.jobs[stored.ID] == nil {
-				delete(e.Jobs, key)
-			}
+		if err := e.PutJob(&record); err != nil {
+			return err
 		}
-		e.Jobs[record.Key()] = &record
-		return nil
+		return e.ArchiveJobs(old)
 	})
 	if err != nil {
 		b.options.Log.Error().Err(err).Int64("job", record.ID).Msg("cannot record a job")
+		return
+	}
+	for _, archived := range old {
+		delete(b.jobs, archived.ID)
 	}
 }

@@ -118,7 +118,7 @@ func (b *Builder) Job(id int64) (catalog.Job, error) {
 	return b.withJob(id, func(*job) error { return nil })
 }
 
-// Jobs lists the recent jobs of a project, or with an empty name of all, newest first.
+// Jobs lists the recent jobs of a project, or with an empty name of all, newest first. They include every unfinished one.
 func (b *Builder) Jobs(project string) (jobs []catalog.Job) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
@@ -155,10 +155,7 @@ func (b *Builder) Forget(id int64) (catalog.Job, error) {
 		if state := j.record.State; state != catalog.JobFinished && state != catalog.JobDiscarded {
 			return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "job %d is %s", id, state).WithHint("Discard it first.")
 		}
-		err := b.catalog.Update(func(e *catalog.Edit) error {
-			delete(e.Jobs, j.record.Key())
-			return nil
-		})
+		err := b.catalog.Update(func(e *catalog.Edit) error { return e.ForgetJob(id) })
 		if err == nil {
 			delete(b.jobs, id)
 		}
@@ -171,13 +168,13 @@ func (b *Builder) steer(id int64, to catalog.JobState, from ...catalog.JobState)
 		return b.relay(order{Job: id, To: to, From: from})
 	}
 	return b.withJob(id, func(j *job) error {
-		switch {
-		case !slices.Contains(from, j.record.State):
+		if !slices.Contains(from, j.record.State) {
 			return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "job %d is %s", id, j.record.State)
-		case to.Active():
+		}
+		if b.jobs[id] = j; to.Active() {
 			j.record.Attempts = 0
 			j.start()
-		default:
+		} else {
 			j.enter(to)
 		}
 		return nil
@@ -187,11 +184,11 @@ func (b *Builder) steer(id int64, to catalog.JobState, from ...catalog.JobState)
 func (b *Builder) withJob(id int64, use func(*job) error) (catalog.Job, error) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	j := b.jobs[id]
-	if j == nil {
-		return catalog.Job{}, sqlerr.New(pgerrcode.UndefinedObject, "job %d does not exist", id)
+	j, err := b.findJob(id)
+	if err != nil {
+		return catalog.Job{}, err
 	}
-	err := use(j)
+	err = use(j)
 	return cloneJob(&j.record), err
 }
 

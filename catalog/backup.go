@@ -14,7 +14,7 @@ type Image struct {
 // Image gives v without its jobs. Without segments, it has the cubes' definitions and none of their data.
 func (v *Version) Image(segments bool) (*Image, error) {
 	edit := &Edit{Version: v.successor()}
-	edit.Jobs = nil
+	edit.Jobs, edit.History = nil, nil
 	if !segments {
 		edit.Logs = nil
 		if err := edit.EachCube(edit.Purge); err != nil {

@@ -116,7 +116,8 @@ func sealed(key, data []byte) []byte {
 
 // dispensable reports whether the loss of a record costs no more than a rebuild.
 func dispensable(key string) bool {
-	return strings.HasPrefix(key, "segment/") || strings.HasPrefix(key, "cube/") || strings.HasPrefix(key, "job/")
+	kind, _, _ := strings.Cut(key, "/")
+	return slices.Contains([]string{"segment", "cube", "job", "history"}, kind)
 }
 
 func (b boltBackend) load() (number uint64, all records, err error) {

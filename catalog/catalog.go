@@ -27,7 +27,8 @@ type Version struct {
 	Number   uint64
 	Projects map[string]*Project
 	Users    map[string]*User
-	Jobs     map[string]*Job // by Job.Key
+	Jobs     map[string]*Job // the recent ones, by Job.Key
+	History  *JobHistory
 	Logs     map[string]*Log // by LogKey
 
 	pins  atomic.Int64
@@ -174,6 +175,7 @@ func (v *Version) successor() *Version {
 		Projects: maps.Clone(v.Projects),
 		Users:    maps.Clone(v.Users),
 		Jobs:     maps.Clone(v.Jobs),
+		History:  v.History,
 		Logs:     maps.Clone(v.Logs),
 		next:     make(chan struct{}),
 	}

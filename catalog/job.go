@@ -31,6 +31,9 @@ const (
 	JobDiscarded JobState = "discarded"
 )
 
+// JobStates lists them all.
+var JobStates = []JobState{JobPending, JobRunning, JobPaused, JobFailed, JobFinished, JobDiscarded}
+
 // Active reports whether a job in this state will go on by itself.
 func (s JobState) Active() bool { return s == JobPending || s == JobRunning }
 
@@ -57,6 +60,15 @@ type Job struct {
 
 // Key is the job's key in Version.Jobs.
 func (j *Job) Key() string { return strconv.FormatInt(j.ID, 10) }
+
+// Summary gives a copy that is fit for a list: without the log, and with only the step at which the job stands.
+func (j *Job) Summary() *Job {
+	summary := *j
+	if summary.Steps, summary.Log = nil, nil; len(j.Steps) > 0 && j.State != JobFinished {
+		summary.Steps = []JobStep{j.Steps[len(j.Steps)-1]}
+	}
+	return &summary
+}
 
 // JobStep is a stage of a job. The last one has no end while the job runs.
 type JobStep struct {

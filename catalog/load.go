@@ -21,6 +21,11 @@ func (c *Catalog) load() error {
 	if v.Jobs, err = loadMap[Job](all, "job/"); err != nil {
 		return err
 	}
+	batches, err := loadMap[jobBatch](all, "history/")
+	if err != nil {
+		return err
+	}
+	v.History = newHistory(batches)
 	if v.Logs, err = loadLogs(all); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 //
 //	user/NAME
 //	job/ID
+//	history/NUMBER
 //	project/NAME
 //	cube/PROJECT/NAME/SIGNATURE
 //	segment/PROJECT/CUBE/SIGNATURE/ID
@@ -44,6 +45,9 @@ func difference(old, next *Version) (records, error) {
 		diffMap(changes, "", changedParts(old, next), changedParts(next, old)),
 		diffMap(changes, "", changedLogs(old, next), changedLogs(next, old)),
 	)
+	if old.History != next.History {
+		err = errors.Join(err, diffMap(changes, "history/", old.History.byNumber(), next.History.byNumber()))
+	}
 	return changes, err
 }
 

@@ -33,6 +33,10 @@ func (c *Catalog) refresh() error {
 			err = reload(next.Users, name, db.all[key])
 		case "job":
 			err = reload(next.Jobs, name, db.all[key])
+		case "history":
+			batches := next.History.edited()
+			err = reload(batches, name, db.all[key])
+			next.History = newHistory(batches)
 		case "log", "landed":
 			logs = append(logs, key)
 		default:

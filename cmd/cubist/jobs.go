@@ -79,13 +79,10 @@ func follow(ctx context.Context, show func(admin.JobDetail), poll func() (admin.
 }
 
 func jobsCommand() *cobra.Command {
-	list := func(use string) *cobra.Command {
-		return withClient(&cobra.Command{Use: use, Short: "List recent jobs, newest first", Args: arguments(0, 0)}, (*client).listJobs, projectFlag, jsonFlag)
-	}
-	cmd := list("jobs")
+	cmd := listJobsCommand("jobs")
 	cmd.Short = "List, show, pause, resume and discard jobs"
 	cmd.AddCommand(
-		list("list"),
+		listJobsCommand("list"),
 		withClient(&cobra.Command{Use: "show ID", Short: "Show a job with its steps and log", Args: arguments(1, 1)}, (*client).showJob, jsonFlag),
 		steerCommand("pause", "Stop a job for now; its finished segments stay"),
 		steerCommand("resume", "Take up a paused or failed job after its last finished segment"),
@@ -104,15 +101,34 @@ func steerCommand(verb, short string) *cobra.Command {
 	}, jsonFlag)
 }
 
-func (c *client) listJobs([]string) error {
+func listJobsCommand(use string) *cobra.Command {
+	var cube, state string
+	var limit, offset int
+	cmd := withClient(&cobra.Command{Use: use, Short: "List jobs, newest first", Args: arguments(0, 0)}, func(c *client, _ []string) error {
+		return c.listJobs(url.Values{
+			"project": {c.project}, "cube": {cube}, "state": {state}, "limit": {fmt.Sprint(limit)}, "offset": {fmt.Sprint(offset)},
+		})
+	}, projectFlag, jsonFlag)
+	cmd.Flags().StringVar(&cube, "cube", "", "only the jobs of the cube with this `name`")
+	cmd.Flags().StringVar(&state, "state", "", "only the jobs in this `state`, such as failed")
+	cmd.Flags().IntVar(&limit, "limit", 50, "the most jobs to list, up to 1000")
+	cmd.Flags().IntVar(&offset, "offset", 0, "the newest jobs to skip")
+	return cmd
+}
+
+func (c *client) listJobs(query url.Values) error {
 	if _, err := c.projects(); err != nil {
 		return err
 	}
-	jobs, err := rest.List[admin.Job](c.ctx, c.api, "/jobs?project="+url.QueryEscape(c.project))
-	if err != nil {
+	var page rest.Page[admin.Job]
+	if err := c.get("/jobs?"+query.Encode(), &page); err != nil {
 		return err
 	}
-	return c.show(jobs, func() { c.printJobs(jobs...) })
+	return c.show(page.Items, func() {
+		if c.printJobs(page.Items...); page.Next > 0 {
+			c.printf("\n%s older jobs follow: add --offset %d.\n", humanize.Comma(int64(page.Total-page.Next)), page.Next)
+		}
+	})
 }
 
 func (c *client) printJobs(jobs ...admin.Job) {

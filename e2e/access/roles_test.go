@@ -255,7 +255,7 @@ func (o *office) tryAsEach(name string, a action, try func(harness.Login) string
 // awaitJobs keeps what one action has started from meeting the next.
 func (o *office) awaitJobs() {
 	harness.Await(o.t, "the jobs have ended", func() bool {
-		jobs := string(o.must("GET", "/api/v1/jobs", nil).Body)
+		jobs := string(o.must("GET", "/api/v1/jobs?limit=1000", nil).Body)
 		return !strings.Contains(jobs, `"state":"pending"`) && !strings.Contains(jobs, `"state":"running"`)
 	})
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/cubist-db/cubist/e2e/harness"
 )
 
-// BenchmarkConsole times each page in Chromium, with 100 cubes, one of 1,023 cuboids, after 10,000 jobs and 1,000 queries.
+// BenchmarkConsole times each page in Chromium, with 100 cubes, one of 1,023 cuboids, 10,000 jobs and 1,000 queries.
 func BenchmarkConsole(b *testing.B) {
 	var columns, dimensions []string
 	for i := range 10 {
@@ -34,11 +34,17 @@ func BenchmarkConsole(b *testing.B) {
 		wire.send(fmt.Sprintf("SELECT d%d, count(*) FROM facts WHERE d%d <> %d GROUP BY 1", i%10, i/10%10, i)).answer()
 	}
 
+	listed := harness.Decode[struct{ Total int }](b, server.Call(harness.Admin, "GET", "/api/v1/jobs", nil)).Total
+	if listed < jobs {
+		b.Fatalf("only %d of %d jobs are listed", listed, jobs)
+	}
+
 	chromium := browser.Open(b, server.HTTP)
 	chromium.LogIn("admin", harness.Password)
 	rows := [][]string{{"page", "from the server, ms", "loaded in Chromium, ms"}}
 	for _, page := range []string{
-		"", "/query", "/cubes", "/cubes/wide", "/design?cube=wide", "/design?file=1", "/tables", "/jobs", fmt.Sprint("/jobs/", jobs+100), "/advisor", "/members",
+		"", "/query", "/cubes", "/cubes/wide", "/design?cube=wide", "/design?file=1", "/tables", "/source", "/advisor", "/members",
+		"/jobs", "/jobs?jobs=100", "/jobs?cube=cube7&state=finished", fmt.Sprint("/jobs/", jobs+100), fmt.Sprint("/jobs/", jobs/2),
 	} {
 		var served, loaded []time.Duration
 		for range 7 {
@@ -52,5 +58,5 @@ func BenchmarkConsole(b *testing.B) {
 		}
 		rows = append(rows, []string{"/p/many" + page, milliseconds(median(served)), milliseconds(median(loaded))})
 	}
-	printTable(fmt.Sprintf("The console's pages after %d jobs, medians", jobs), rows)
+	printTable(fmt.Sprintf("The console's pages with %d jobs listed, medians", listed), rows)
 }

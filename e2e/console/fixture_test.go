@@ -80,7 +80,7 @@ func (f fixture) send(user, password, path string, form url.Values, headers ...s
 	if user != "" {
 		request.SetBasicAuth(user, password)
 	}
-	response, err := http.DefaultTransport.RoundTrip(request)
+	response, err := harness.Client.Transport.RoundTrip(request)
 	harness.Must(f.t, err)
 	defer response.Body.Close()
 	text, err := io.ReadAll(response.Body)

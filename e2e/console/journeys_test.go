@@ -124,7 +124,7 @@ func TestOperatingACube(t *testing.T) {
 	for _, action := range []string{"Refresh", "Merge"} {
 		more(action)
 		b.Click("dialog[open] .primary", action)
-		b.Told(strings.ToLower(action)+" daily")
+		b.Told(strings.ToLower(action) + " daily")
 		b.See("h1 .badge", "ready")
 	}
 	b.See("#segments summary", "List 1 segment")

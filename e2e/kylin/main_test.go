@@ -93,7 +93,7 @@ func (c client) send(method, path string, body any, headers ...string) reply {
 	for i := 0; i < len(headers); i += 2 {
 		request.Header.Set(headers[i], headers[i+1])
 	}
-	response, err := http.DefaultClient.Do(request)
+	response, err := harness.Client.Do(request)
 	harness.Must(c.t, err)
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)

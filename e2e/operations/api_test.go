@@ -49,7 +49,7 @@ func (a *api) expect(status int, line string, body any, headers ...string) harne
 		harness.Must(a.t, openapi3filter.ValidateRequest(a.t.Context(), input))
 		a.succeeded[route.Operation.OperationID] = true
 	}
-	reply := harness.Send(a.t, http.DefaultClient, request)
+	reply := harness.Send(a.t, harness.Client, request)
 	if reply.Status != status {
 		a.t.Fatalf("%s: %d, want %d: %s", line, reply.Status, status, reply.Body)
 	}

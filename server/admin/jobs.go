@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"slices"
 	"strconv"
 	"time"
 
@@ -67,20 +68,44 @@ func (s Caller) Submit(request builder.Request) (job JobDetail, err error) {
 	return job, err
 }
 
-// Jobs lists the recent jobs of a project, or with an empty name all that the caller may view, newest first.
-func (s Caller) Jobs(project string) ([]Job, error) {
-	if project != "" {
-		if _, err := s.Project(access.ViewJobs, project); err != nil {
+// JobFilter chooses jobs. An empty field allows any.
+type JobFilter struct {
+	Project, Cube string
+	State         catalog.JobState
+}
+
+// Jobs lists the summaries of jobs that the caller may view, newest first. They are many, so DescribeJobs is for those
+// that are shown.
+func (s Caller) Jobs(f JobFilter) ([]*catalog.Job, error) {
+	if f.Project != "" {
+		if _, err := s.Project(access.ViewJobs, f.Project); err != nil {
 			return nil, err
 		}
 	}
-	jobs := []Job{}
-	for _, record := range s.Builder.Jobs(project) {
-		if s.Allows(access.ViewJobs, record.Project) {
-			jobs = append(jobs, s.job(record))
-		}
+	if f.State != "" && !slices.Contains(catalog.JobStates, f.State) {
+		return nil, sqlerr.New(pgerrcode.InvalidParameterValue, "a job's state is one of %v, not %q", catalog.JobStates, f.State)
 	}
-	return jobs, nil
+	allowed := map[string]bool{}
+	return slices.DeleteFunc(s.Builder.AllJobs(), func(job *catalog.Job) bool {
+		if _, known := allowed[job.Project]; !known {
+			allowed[job.Project] = cmp.Or(f.Project, job.Project) == job.Project && s.Allows(access.ViewJobs, job.Project)
+		}
+		return !allowed[job.Project] || cmp.Or(f.Cube, job.Cube) != job.Cube || cmp.Or(f.State, job.State) != job.State
+	}), nil
+}
+
+// DescribeJobs gives the rows for some of Jobs.
+func (s *Service) DescribeJobs(records []*catalog.Job) []Job {
+	jobs := make([]Job, len(records))
+	for i, record := range records {
+		jobs[i] = s.job(record)
+	}
+	return jobs
+}
+
+func (s Caller) jobs(project *catalog.Project) []Job {
+	records, _ := s.Jobs(JobFilter{Project: project.Name}) // the view has checked the same
+	return s.DescribeJobs(records)
 }
 
 // findJob does not tell a job of a project that the caller cannot see from none at all.
@@ -134,7 +159,7 @@ func (s Caller) steer(verb string, id int64, steer func(int64) (catalog.Job, err
 	return s.detail(record, err)
 }
 
-func (s *Service) job(record catalog.Job) Job {
+func (s *Service) job(record *catalog.Job) Job {
 	job := Job{
 		ID: record.ID, Project: record.Project, Cube: record.Cube, Kind: string(record.Kind), State: string(record.State),
 		Progress: record.Progress, Rows: record.Rows, Attempts: int64(record.Attempts), User: record.User, Error: record.Error,
@@ -145,8 +170,10 @@ func (s *Service) job(record catalog.Job) Job {
 	}
 	// Only the cube's partition can spell a range, and the cube may be gone.
 	var partition *catalog.Partition
-	if project, err := findBound(s.Catalog.Current(), record.Project, record.Cube); err == nil {
-		partition = project.Cube(record.Cube).Model.Partition
+	if project := s.Catalog.Current().Projects[record.Project]; project != nil {
+		if cube := project.Cube(record.Cube); cube != nil {
+			partition = cube.Model.Partition
+		}
 	}
 	if partition != nil || record.Range == catalog.AllTime {
 		job.Range = partition.FormatRange(record.Range)
@@ -158,7 +185,7 @@ func (s *Service) detail(record catalog.Job, err error) (JobDetail, error) {
 	if err != nil {
 		return JobDetail{}, err
 	}
-	detail := JobDetail{Job: s.job(record), Span: record.Range, Steps: []Step{}, Log: []LogLine{}}
+	detail := JobDetail{Job: s.job(&record), Span: record.Range, Steps: []Step{}, Log: []LogLine{}}
 	for _, step := range record.Steps {
 		detail.Steps = append(detail.Steps, Step{step.Name, step.Started, seconds(step.Started, step.Ended)})
 	}

@@ -28,10 +28,7 @@ var views = []view{
 	newView(16001, "cubes", "Each cube with its state, size and age", access.View, Caller.cubes),
 	newView(16002, "cuboids", "Each cube's tree of cuboids", access.View, Caller.cuboids),
 	newView(16003, "segments", "The built ranges of each cube", access.View, Caller.segments),
-	newView(16004, "jobs", "Recent builds, refreshes and merges", access.ViewJobs, func(s Caller, p *catalog.Project) []Job {
-		jobs, _ := s.Jobs(p.Name) // the view has checked the same
-		return jobs
-	}),
+	newView(16004, "jobs", "Builds, refreshes and merges", access.ViewJobs, Caller.jobs),
 	newView(16005, "queries", "Recent queries with their route, time and reason", access.View, Caller.queries),
 	newSlowView(16006, "recommendations", "The cubes that queries lack, and what the advisor has done", access.ViewQueries, Caller.recommendations),
 	newView(16021, "job_steps", "The steps of recent jobs, with their timings", access.ViewJobs, Caller.jobSteps),

@@ -17,6 +17,7 @@ import (
 var formats = template.FuncMap{
 	"path":    url.PathEscape,
 	"count":   humanize.Comma,
+	"number":  func(n int) string { return humanize.Comma(int64(n)) },
 	"compact": func(n int64) string { return drawing.Compact(float64(n)) },
 	"bytes":   func(n int64) string { return humanize.Bytes(uint64(max(0, n))) },
 	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },

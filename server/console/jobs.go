@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/server/admin"
 )
@@ -13,30 +14,31 @@ import (
 const listedJobs = 50
 
 type jobsView struct {
-	Jobs        []admin.Job
-	Streams     []admin.Stream
-	Pages       pager
-	State, Cube string
-	Counts      map[string]int
-	All         int
+	admin.JobFilter
+	Jobs    []admin.Job
+	Streams []admin.Stream
+	Pages   pager
+	States  []catalog.JobState
+	Counts  map[catalog.JobState]int64
+	All     int64
 }
 
 func (q *request) jobsPage() error {
-	jobs, err := q.Jobs(q.project())
+	view := jobsView{JobFilter: admin.JobFilter{Project: q.project(), Cube: q.field("cube")}, States: catalog.JobStates, Counts: map[catalog.JobState]int64{}}
+	jobs, err := q.Jobs(view.JobFilter)
 	if err != nil {
 		return err
 	}
-	view := jobsView{State: q.field("state"), Cube: q.field("cube"), Counts: map[string]int{}}
 	if view.Streams, err = q.Streams(q.project()); err != nil {
 		return err
 	}
-	jobs = slices.DeleteFunc(jobs, func(job admin.Job) bool { return view.Cube != "" && job.Cube != view.Cube })
 	for _, job := range jobs {
 		view.Counts[job.State]++
-		view.All++
 	}
-	jobs = slices.DeleteFunc(jobs, func(job admin.Job) bool { return view.State != "" && job.State != view.State })
-	view.Jobs, view.Pages = paged(q, "jobs", jobs, listedJobs)
+	view.All, view.State = int64(len(jobs)), catalog.JobState(q.field("state"))
+	jobs = slices.DeleteFunc(jobs, func(job *catalog.Job) bool { return view.State != "" && job.State != view.State })
+	jobs, view.Pages = paged(q, "jobs", jobs, listedJobs)
+	view.Jobs = q.DescribeJobs(jobs)
 	return q.show("jobs", "Jobs", view)
 }
 

@@ -60,11 +60,11 @@ func (q *request) overviewPage() error {
 	}
 	view.Largest = first(slices.SortedStableFunc(slices.Values(summary.Cubes), func(a, b admin.Cube) int { return cmp.Compare(b.Bytes, a.Bytes) }), listedOnOverview)
 	if q.Allows(access.ViewJobs, q.project()) {
-		jobs, err := q.Jobs(q.project())
+		jobs, err := q.Jobs(admin.JobFilter{Project: q.project()})
 		if err != nil {
 			return err
 		}
-		view.Running = first(slices.DeleteFunc(jobs, func(job admin.Job) bool { return !catalog.JobState(job.State).Active() }), listedOnOverview)
+		view.Running = q.DescribeJobs(first(slices.DeleteFunc(jobs, func(job *catalog.Job) bool { return !job.State.Active() }), listedOnOverview))
 	}
 	return q.show("overview", "Overview", view)
 }

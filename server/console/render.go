@@ -127,8 +127,8 @@ func (q *request) presentProject(names []string) string {
 
 // pager says which part of a list is shown. Its links are empty at the ends.
 type pager struct {
-	First, Last, Total int
-	Previous, Next     string
+	First, Last, Total         int
+	Start, Previous, Next, End string
 }
 
 // paged gives the part of a list that the URL asks for under key.
@@ -143,10 +143,10 @@ func paged[Row any](q *request, key string, rows []Row, size int) ([]Row, pager)
 	}
 	p := pager{First: from + 1, Last: to, Total: len(rows)}
 	if from > 0 {
-		p.Previous = link(number - 1)
+		p.Start, p.Previous = link(0), link(number-1)
 	}
 	if to < len(rows) {
-		p.Next = link(number + 1)
+		p.Next, p.End = link(number+1), link((len(rows)-1)/size)
 	}
 	return rows[from:to], p
 }

@@ -163,14 +163,12 @@ func (c call) disable() (any, error) {
 
 func (c call) purge() (any, error) {
 	return c.changeCube(disabled, func(d declared) error {
-		jobs, err := c.Jobs(d.project.Name)
+		jobs, err := c.Jobs(admin.JobFilter{Project: d.project.Name, Cube: d.name})
 		if err != nil {
 			return err
 		}
 		// Cubist's own jobs end when their cube is disabled, but a user's would go on to fill it again.
-		unfinished := func(job admin.Job) bool {
-			return job.Cube == d.name && job.User != "" && catalog.JobState(job.State).Active()
-		}
+		unfinished := func(job *catalog.Job) bool { return job.User != "" && job.State.Active() }
 		if i := slices.IndexFunc(jobs, unfinished); i >= 0 {
 			return wrongState("cube %q has the unfinished job %s: cancel it first", d.name, jobUUID(jobs[i].ID))
 		}

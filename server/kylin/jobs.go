@@ -68,7 +68,7 @@ func (c call) describeJob(job admin.JobDetail) jobReply {
 	reply := jobReply{
 		UUID: jobUUID(job.ID), Type: strings.ToUpper(job.Kind), Status: statuses[catalog.JobState(job.State)].name, Progress: 100 * job.Progress,
 		Project: job.Project, Cube: job.Cube, DisplayCube: job.Cube, Submitter: cmp.Or(job.User, "SYSTEM"), Seconds: int64(job.Seconds),
-		Started: millis(job.Started), Ended: millis(job.Ended), LastModified: millis(lastChange(job.Job)), Steps: []stepReply{},
+		Started: millis(job.Started), Ended: millis(job.Ended), LastModified: millis(lastChange(catalog.JobState(job.State), job.Ended)), Steps: []stepReply{},
 	}
 	if project := c.Catalog.Current().Projects[job.Project]; project != nil {
 		if cube := project.Cube(job.Cube); cube != nil && (cube.Model.Partition != nil || job.Span == catalog.AllTime) {
@@ -102,11 +102,11 @@ func stepsOf(job admin.JobDetail) []admin.Step {
 
 func stepID(job int64, step int) string { return fmt.Sprintf("%s-%02d", jobUUID(job), step) }
 
-func lastChange(job admin.Job) time.Time {
-	if catalog.JobState(job.State).Active() {
+func lastChange(state catalog.JobState, ended time.Time) time.Time {
+	if state.Active() {
 		return time.Now()
 	}
-	return job.Ended
+	return ended
 }
 
 func (c call) findJob() (admin.JobDetail, error) {
@@ -137,14 +137,14 @@ func (c call) jobs() (any, error) {
 		}
 		project = found.Name
 	}
-	jobs, err := c.Jobs(project)
+	jobs, err := c.Jobs(admin.JobFilter{Project: project})
 	if err != nil {
 		return nil, err
 	}
 	cube, codes := c.parameter("cubeName"), strings.FieldsFunc(strings.Join(c.request.URL.Query()["status"], ","), func(r rune) bool { return r == ',' })
-	jobs, err = page(c, slices.DeleteFunc(jobs, func(job admin.Job) bool {
-		return !contains(job.Cube, cube) || lastChange(job).Before(starts[period]) ||
-			len(codes) > 0 && !slices.Contains(codes, statuses[catalog.JobState(job.State)].code)
+	jobs, err = page(c, slices.DeleteFunc(jobs, func(job *catalog.Job) bool {
+		return !contains(job.Cube, cube) || lastChange(job.State, job.Ended).Before(starts[period]) ||
+			len(codes) > 0 && !slices.Contains(codes, statuses[job.State].code)
 	}))
 	replies := []jobReply{}
 	for _, job := range jobs {

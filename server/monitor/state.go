@@ -1,6 +1,8 @@
 package monitor
 
 import (
+	"time"
+
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -24,11 +26,9 @@ var (
 	streamBytes    = gauge("cubist_stream_bytes", "The size of a stream's landed events.", "stream")
 	streamEvents   = gauge("cubist_stream_events_total", "The events of a stream that have landed.", "stream")
 	streamRejects  = gauge("cubist_stream_rejects_total", "The records of a stream that could not be read.", "stream")
-	recentJobs     = gauge("cubist_jobs", "The recent jobs in each state.", "state")
+	keptJobs       = gauge("cubist_jobs", "The jobs in each state, of those that are kept.", "state")
 	oldestJob      = gauge("cubist_job_running_seconds", "The time of the job that has been running longest.")
 )
-
-var jobStates = []catalog.JobState{catalog.JobPending, catalog.JobRunning, catalog.JobPaused, catalog.JobFailed, catalog.JobFinished, catalog.JobDiscarded}
 
 // state reads the projects at each scrape, so that no series outlives its cube.
 type state struct{ service *admin.Service }
@@ -58,15 +58,15 @@ func (c state) Collect(out chan<- prometheus.Metric) {
 			out <- prometheus.MustNewConstMetric(streamEvents, prometheus.CounterValue, float64(stream.Events), project.Name, stream.Name)
 			out <- prometheus.MustNewConstMetric(streamRejects, prometheus.CounterValue, float64(stream.Rejects), project.Name, stream.Name)
 		}
-		jobs, _ := server.Jobs(project.Name) // a project that has just been dropped has none
-		counts, longest := map[string]float64{}, 0.0
+		jobs, _ := server.Jobs(admin.JobFilter{Project: project.Name}) // a project that has just been dropped has none
+		counts, longest := map[catalog.JobState]float64{}, 0.0
 		for _, job := range jobs {
-			if counts[job.State]++; job.State == string(catalog.JobRunning) {
-				longest = max(longest, job.Seconds)
+			if counts[job.State]++; job.State == catalog.JobRunning {
+				longest = max(longest, time.Since(job.Started).Seconds())
 			}
 		}
-		for _, jobState := range jobStates {
-			put(recentJobs, counts[string(jobState)], string(jobState))
+		for _, jobState := range catalog.JobStates {
+			put(keptJobs, counts[jobState], string(jobState))
 		}
 		put(oldestJob, longest)
 	}

@@ -104,16 +104,21 @@ type Page[Item any] struct {
 
 // lists makes a route that answers with a Page.
 func lists[Item any](pattern, summary string, list func(*call) ([]Item, error)) route {
+	return listsAs(pattern, summary, list, func(_ *call, items []Item) []Item { return items })
+}
+
+// listsAs is lists for records that are too many to describe them all.
+func listsAs[Record, Item any](pattern, summary string, list func(*call) ([]Record, error), describe func(*call, []Record) []Item) route {
 	return gives(pattern, summary, func(c *call) (page Page[Item], err error) {
-		items, listErr := list(c)
+		records, listErr := list(c)
 		limit, limitErr := c.number("limit", defaultLimit, 1, mostLimit)
 		offset, offsetErr := c.number("offset", 0, 0, math.MaxInt32)
 		if err := cmp.Or(listErr, limitErr, offsetErr); err != nil {
 			return page, err
 		}
-		end := min(offset+limit, len(items))
-		page = Page[Item]{Items: append([]Item{}, items[min(offset, end):end]...), Total: len(items)}
-		if end < len(items) {
+		end := min(offset+limit, len(records))
+		page = Page[Item]{Items: append([]Item{}, describe(c, records[min(offset, end):end])...), Total: len(records)}
+		if end < len(records) {
 			page.Next = end
 		}
 		return page, nil

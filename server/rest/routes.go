@@ -88,8 +88,13 @@ func submits(kind catalog.JobKind, summary string) route {
 }
 
 var jobRoutes = []route{
-	lists("GET /jobs", "List recent jobs", func(c *call) ([]admin.Job, error) { return c.Jobs(c.r.URL.Query().Get("project")) }).
-		with(parameter{"project", "string", "Only this project's."}),
+	listsAs("GET /jobs", "List the jobs", func(c *call) ([]*catalog.Job, error) {
+		query := c.r.URL.Query()
+		return c.Jobs(admin.JobFilter{Project: query.Get("project"), Cube: query.Get("cube"), State: catalog.JobState(query.Get("state"))})
+	}, (*call).DescribeJobs).with(
+		parameter{"project", "string", "Only this project's."}, parameter{"cube", "string", "Only this cube's."},
+		parameter{"state", "string", "Only those that are pending, running, paused, failed, finished or discarded."},
+	),
 	onJob("GET /jobs/{id}", "Get a job", admin.Caller.Job),
 	onJob("POST /jobs/{id}/pause", "Pause a job", admin.Caller.PauseJob),
 	onJob("POST /jobs/{id}/resume", "Resume a job", admin.Caller.ResumeJob),
