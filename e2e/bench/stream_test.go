@@ -1,11 +1,13 @@
 package bench
 
 import (
+	"cmp"
 	"context"
 	"flag"
 	"fmt"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -19,7 +21,11 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-var streamRate = flag.Int("rate", 200_000, "the events a second that BenchmarkStream sends")
+var (
+	// The time runs until the last event shows, so to sustain 200,000 a second takes a little more.
+	streamRate   = flag.Int("rate", 205_000, "the events a second that BenchmarkStream sends")
+	streamLength = flag.Duration("stream", 0, "how long BenchmarkStream sends; by default 18 s times the scale")
+)
 
 const (
 	streamPartitions = 4
@@ -35,32 +41,35 @@ models:
 `
 )
 
-// BenchmarkStream sends events at a steady rate for 6 s times the scale, and asks all the while how many are in the answer.
+// BenchmarkStream sends events at a steady rate, and asks all the while how many are in the answer.
 // It then has a new server, and a bare consumer, read the same events as a backlog. The producer and the broker share
 // the machine.
 func BenchmarkStream(b *testing.B) {
 	topic := kafkatest.New(b, streamPartitions)
 	project := fmt.Sprintf(streamProject, topic.Broker, topic.Name)
-	ticks := int(max(5, 6**scale) * float64(time.Second/streamTick))
+	ticks := int(cmp.Or(*streamLength, time.Duration(max(5, 18**scale)*float64(time.Second))) / streamTick)
 	perTick := max(1, *streamRate/int(time.Second/streamTick))
 	total := int64(ticks * perTick)
 
 	server := harness.Serve(b, harness.Config{Project: project})
 	server.Build()
 	began := time.Now()
+	var offered time.Duration
 	produced := make(chan error, 1)
 	go func() {
-		produced <- produceClicks(b.Context(), topic.Client(kgo.ProducerLinger(0)), began, ticks, perTick)
+		err := produceClicks(b.Context(), topic.Client(kgo.ProducerLinger(0)), began, ticks, perTick)
+		offered = time.Since(began)
+		produced <- err
 	}()
 	// A tick's delay runs from when it was due, so a producer that falls behind counts against the result.
 	var delays, queries []time.Duration
-	var resident [4]int64
+	var resident [10]int64
 	watchCount(b, server, total, func(count int64, took time.Duration) {
 		for now := time.Now(); int64((len(delays)+1)*perTick) <= count; {
 			delays = append(delays, now.Sub(began.Add(time.Duration(len(delays))*streamTick)))
 		}
-		quarter := min(len(resident)-1, len(delays)*len(resident)/ticks)
-		queries, resident[quarter] = append(queries, took), max(resident[quarter], memory(server.PID(), "VmRSS"))
+		tenth := min(len(resident)-1, len(delays)*len(resident)/ticks)
+		queries, resident[tenth] = append(queries, took), max(resident[tenth], memory(server.PID(), "VmRSS")>>20)
 	})
 	steady := time.Since(began)
 	harness.Must(b, <-produced)
@@ -81,12 +90,13 @@ func BenchmarkStream(b *testing.B) {
 	rate := func(took time.Duration) string { return fmt.Sprintf("%.0f", float64(total)/took.Seconds()) }
 	printTable(fmt.Sprintf("A stream of %d events", total), [][]string{
 		{"", "figure"},
-		{"Steady: events a second", rate(steady)},
+		{"Steady: events a second, taken by the broker", rate(offered)},
+		{"Steady: events a second, until the last is in the answer", rate(steady)},
 		{"Steady: produce to visible, median (ms)", milliseconds(delays[len(delays)/2])},
 		{"Steady: produce to visible, p99 (ms)", milliseconds(delays[len(delays)*99/100])},
 		{"Steady: query with its uncubed events, median (ms)", milliseconds(median(queries))},
 		{"Steady: server's CPU seconds for a million events", fmt.Sprintf("%.2f", busy.Seconds()*1e6/float64(total))},
-		{"Steady: server's peak memory in each quarter (MiB)", fmt.Sprint(resident[0]>>20, resident[1]>>20, resident[2]>>20, resident[3]>>20)},
+		{"Steady: server's peak memory in each tenth (MiB)", strings.Trim(fmt.Sprint(resident), "[]")},
 		{"Backlog: events a second, landed and cubed", rate(backlog)},
 		{"Backlog: server's peak memory (MiB)", fmt.Sprint(peak >> 20)},
 		{"Backlog: events a second, only consumed and decoded", rate(bare)},
