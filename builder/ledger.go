@@ -1,7 +1,6 @@
 package builder
 
 import (
-	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -129,27 +128,4 @@ func (b *Builder) LastVerified(cube *catalog.Cube, segment *catalog.Segment) tim
 		}
 	}
 	return at
-}
-
-// Verify says which of a cube's segments, and of those of its snapshots, differ from the source as snapshot shows it.
-func (b *Builder) Verify(ctx context.Context, project *catalog.Project, cube *catalog.Cube, snapshot pushdown.Snapshot) ([]string, error) {
-	v, err := newView(ctx, project, cube.Model, snapshot)
-	if err != nil {
-		return nil, err
-	}
-	f, err := b.survey(ctx, v, cube, scope{cube.Segments, allJoins(cube.Model)}, 1)
-	if err != nil {
-		return nil, err
-	}
-	b.record(v, cube, f)
-	stale := slices.Concat(f.stale, filter(cube.Segments, isStale))
-	if fact := v.states.of(cube.Model.Fact); fact.AppendOnly { // a segment may hold events that landed after the snapshot
-		stale = append(stale, overlapping(cube.Segments, catalog.Range{From: fact.Kept.To, To: catalog.NoEnd})...)
-	}
-	for _, join := range f.changedLookups {
-		if _, segment := snapshotOf(cube, join); segment != nil {
-			stale = append(stale, segment)
-		}
-	}
-	return idsOf(stale), nil
 }

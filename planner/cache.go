@@ -25,6 +25,7 @@ const (
 type projectState struct {
 	pushdowns atomic.Int32 // see Limits
 	current   atomic.Pointer[versionState]
+	floors    floors
 	log       queryLog
 	misses    queryLog
 	hits      sync.Map // cuboidKey to *atomic.Int64

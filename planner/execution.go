@@ -33,7 +33,7 @@ type execution struct {
 
 	// snapshot is nil, the request's, or one that was opened for this statement.
 	snapshot pushdown.Snapshot
-	verified []string // the signatures of the cubes that were compared with snapshot
+	verified []string // the cubes and segments that were compared with snapshot
 	cancels  []context.CancelFunc
 	admitted bool // it counts among the project's pushdowns
 }
@@ -104,6 +104,7 @@ func (e *execution) answer() (value.Rows, error) {
 	for err == nil {
 		var rows value.Rows
 		if rows, err = e.runPlan(); err == nil {
+			e.raiseFloors()
 			e.warnOfAge()
 			return rows, nil
 		}

@@ -36,16 +36,19 @@ func (e *execution) checkFreshness() (settled bool, err error) {
 	for _, input := range e.plan.inputs {
 		switch bound := e.boundFor(input.Owner); bound {
 		case unbounded:
+			err = e.confirm(input)
 		case 0:
-			if err := e.verify(input.Owner); err != nil {
-				return false, err
-			}
+			err = e.verify(input.Owner)
 		default:
+			err = e.confirm(input)
 			for _, segment := range input.Segments {
 				if e.ageOf(input.Owner, segment) > bound {
 					e.distrust(segment.ID)
 				}
 			}
+		}
+		if err != nil {
+			return false, err
 		}
 	}
 	return e.distrusted == nil || !slices.ContainsFunc(e.plan.inputs, func(input *realization.Realization) bool {

@@ -33,6 +33,8 @@ type Freshness interface {
 	VerifiedAt(cube *catalog.Cube, segment *catalog.Segment) time.Time
 	// Verify lists by ID the segments of a cube and of its snapshots that differ from the source as snapshot shows it.
 	Verify(ctx context.Context, project *catalog.Project, cube *catalog.Cube, snapshot pushdown.Snapshot) (stale []string, err error)
+	// Confirm is Verify for some segments, by a snapshot that was taken just now and after since. It keeps what it finds.
+	Confirm(ctx context.Context, project *catalog.Project, cube *catalog.Cube, segments []*catalog.Segment, snapshot pushdown.Snapshot, since time.Time) (stale []string, err error)
 	SourceDown(project string) bool
 	Damaged(project, segmentID string, cause error)
 }

@@ -135,6 +135,30 @@ func TestChangesAreFoundDuringALongBuild(t *testing.T) {
 	harness.Must(t, agree(s, source, byCity, onlyCube))
 }
 
+func TestAnswersDoNotGoBackAfterABuild(t *testing.T) {
+	t.Parallel()
+	for name, change := range map[string]string{"fact": "DELETE FROM sales WHERE day = '2024-03-31'", "lookup": "UPDATE store SET city = 'Oslo'", "none": "SELECT"} {
+		t.Run(name, func(t *testing.T) {
+			source := pgtest.Database(t, shop)
+			network := newRelay(t, source)
+			scan := network.holdScan(0)
+			s := serveCities(t, network.URL, "", never)
+			scan.await()
+			pgtest.Exec(t, source, change)
+			harness.Must(t, agree(s, source, byCity))
+			scan.release()
+			harness.Must(t, soon(func() error {
+				return shows(harness.Ask(s.URL, "SELECT state FROM cubist.jobs WHERE id = 1"), "finished")
+			}))
+			harness.Must(t, agree(s, source, byCity))
+			if name == "none" { // one query has verified the new segments for all that follow
+				pgtest.Exec(t, source, "DELETE FROM sales")
+				harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) FROM sales", onlyCube), "910"))
+			}
+		})
+	}
+}
+
 func TestLockedTableHoldsUpNoOther(t *testing.T) {
 	t.Parallel()
 	source := pgtest.Database(t, shop)

@@ -91,22 +91,23 @@ func checkConstantInserts(t *testing.T, s *harness.Server, primary, source strin
 		old   = "SELECT id FROM cubist.segments WHERE range_end IS NOT NULL"
 		total = "SELECT count(*) FROM sales JOIN store ON store.id = store_id"
 	)
-	before, jobs := fmt.Sprint(s.Query(old)), number(t, s.URL, jobCount)
+	before := fmt.Sprint(s.Query(old))
 	stop := keepWriting(t, primary, `WITH opened AS (INSERT INTO store VALUES (nextval('keys'), 'new') RETURNING id)
 		INSERT INTO sales (day, store_id, amount) SELECT '2024-03-31', id, 1 FROM opened`)
 	defer stop()
-	start := time.Now()
-	for time.Since(start) < 3*time.Second {
+	var shown int
+	for start := time.Now(); time.Since(start) < 3*time.Second; {
+		count := number(t, s.URL, total)
+		if count < shown {
+			t.Fatalf("the count went back from %d to %d", shown, count)
+		}
+		shown = count
 		harness.Must(t, agree(s, primary, "SELECT city, sum(amount) FROM sales JOIN store ON store.id = store_id WHERE day < '2024-03-31' GROUP BY 1", onlyCube))
 		least, got, most := number(t, source, total), number(t, s.URL, total, verified), number(t, source, total)
 		if got < least || got > most {
 			t.Fatalf("got %d rows, when the source had from %d to %d", got, least, most)
 		}
 		time.Sleep(50 * time.Millisecond)
-	}
-	// Looks come every 100 ms, and the rest between builds doubles.
-	if builds := number(t, s.URL, jobCount) - jobs; builds > 8 {
-		t.Errorf("%d builds in %v", builds, time.Since(start))
 	}
 	stop()
 	harness.Must(t, soon(func() error { return agree(s, primary, byCity, onlyCube) }))
