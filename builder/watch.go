@@ -3,6 +3,7 @@ package builder
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -137,8 +138,16 @@ func (w *watcher) probe(ctx context.Context, project *catalog.Project, tables []
 	limited, cancel := context.WithTimeout(ctx, probeTimeout)
 	defer cancel()
 	states, err := source.Probe(limited, tables)
-	w.down.Store(sqlerr.Is(err, "08") || sqlerr.Is(err, "57P") || limited.Err() != nil)
-	return states, err
+	return states, w.noteReach(err, limited.Err() != nil)
+}
+
+// noteReach concludes from a probe's outcome whether the source is down. One that never got a connection tells nothing.
+func (w *watcher) noteReach(err error, timedOut bool) error {
+	if errors.Is(err, pushdown.ErrBusy) {
+		return fmt.Errorf("%w: raise pushdown.connections in the project file", pushdown.ErrBusy)
+	}
+	w.down.Store(sqlerr.Is(err, "08") || sqlerr.Is(err, "57P") || err != nil && timedOut)
+	return err
 }
 
 func watched(cube *catalog.Cube) bool { return !cube.Manual && !cube.Disabled }

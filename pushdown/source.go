@@ -3,6 +3,7 @@ package pushdown
 
 import (
 	"context"
+	"errors"
 	"hash/fnv"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -16,6 +17,9 @@ type Engine interface {
 	// engine that cannot be reached gives 08006.
 	Run(ctx context.Context, statement *Statement) (value.Rows, error)
 }
+
+// ErrBusy is among the causes of an error if the source was never asked, as all connections to it were in use.
+var ErrBusy = errors.New("all connections are in use")
 
 // Statement is a query with all that it needs.
 type Statement struct {

@@ -67,11 +67,15 @@ func (p *pool) take(ctx context.Context, tokens chan<- struct{}) error {
 	case tokens <- struct{}{}:
 		return nil
 	case <-ctx.Done():
-		return sqlerr.From(context.Cause(ctx)).
+		return busyError{sqlerr.From(context.Cause(ctx)).
 			WithDetail("It was waiting for one of the %d connections to %s.", cap(p.slots), p.name).
-			WithHint("Raise pushdown.connections in the project file.")
+			WithHint("Raise pushdown.connections in the project file.")}
 	}
 }
+
+type busyError struct{ error }
+
+func (e busyError) Unwrap() []error { return []error{e.error, pushdown.ErrBusy} }
 
 // reserve waits for the right to one connection, which release gives back.
 func (p *pool) reserve(ctx context.Context) error {

@@ -2,6 +2,7 @@ package postgres
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"testing"
 	"time"
@@ -19,7 +20,9 @@ func TestBuildsLeaveAConnectionToQueries(t *testing.T) {
 	brief, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
 	defer cancel()
 	_, err := f.Snapshot(pushdown.InBackground(brief), nil)
-	wantCode(t, err, "57014")
+	if wantCode(t, err, "57014"); !errors.Is(err, pushdown.ErrBusy) {
+		t.Errorf("%v does not say that the source was never asked", err)
+	}
 	if got := f.text(f, "SELECT 1") + f.text(f.snapshot(t.Context()), "SELECT 2"); got != "12" {
 		t.Errorf("got %s", got)
 	}
