@@ -44,13 +44,13 @@ func (c *conn) send(sql string) {
 	frontend.SendExecute(&pgproto3.Execute{})
 }
 
-// applySettings gives the statement that sets up the current transaction. A setting that is empty, or is the
-// connection's own, is left alone.
-func (c *conn) applySettings(s value.Settings) string {
+// applySettings gives the statement that sets up the current transaction. A setting that is empty is left alone. None
+// is taken to be the connection's own, which changes when the server reloads its configuration.
+func applySettings(s value.Settings) string {
 	var sql strings.Builder
 	sql.WriteString("SELECT pg_catalog.set_config('transaction_read_only', 'on', true)")
 	set := func(name, setting string) {
-		if setting != "" && setting != c.pg.ParameterStatus(name) {
+		if setting != "" {
 			sql.WriteString(", pg_catalog.set_config('" + name + "', " + sqlprint.Literal(setting) + ", true)")
 		}
 	}

@@ -78,7 +78,7 @@ func (c *conn) queue(r *request) {
 		c.send(sql)
 	}
 	if r.sql != "" {
-		c.send(c.applySettings(r.settings))
+		c.send(applySettings(r.settings))
 		frontend.SendParse(&pgproto3.Parse{Query: r.sql})
 		if r.copy { // COPY does not say what types it sends
 			frontend.SendDescribe(&pgproto3.Describe{ObjectType: 'S'})
