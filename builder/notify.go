@@ -27,15 +27,15 @@ const (
 
 // notice is the body of a webhook's request. Chat services show its text.
 type notice struct {
-	Text    string           `json:"text"`
-	Event   catalog.JobState `json:"event"`
-	Project string           `json:"project"`
-	Cube    string           `json:"cube"`
-	Job     int64            `json:"job"`
-	Kind    catalog.JobKind  `json:"kind"`
-	Rows    int64            `json:"rows"`
-	Error   string           `json:"error,omitempty"`
-	At      time.Time        `json:"at"`
+	Text    string          `json:"text"`
+	Event   string          `json:"event"`
+	Project string          `json:"project"`
+	Cube    string          `json:"cube"`
+	Job     int64           `json:"job,omitempty"`
+	Kind    catalog.JobKind `json:"kind,omitempty"`
+	Rows    int64           `json:"rows"`
+	Error   string          `json:"error,omitempty"`
+	At      time.Time       `json:"at"`
 }
 
 // notify tells those who asked of a job's end, but not of the same failure twice in a row. It needs the builder's lock.
@@ -45,18 +45,33 @@ func (j *job) notify() {
 	if err != nil || b.life.Err() != nil {
 		return
 	}
-	events := cube.Notify.Events
-	if len(events) == 0 {
-		events = []string{string(catalog.JobFailed)}
-	}
-	n := notice{Event: record.State, Project: record.Project, Cube: record.Cube, Job: record.ID, Kind: record.Kind,
+	n := notice{Event: string(record.State), Project: record.Project, Cube: record.Cube, Job: record.ID, Kind: record.Kind,
 		Rows: record.Rows, Error: record.Error, At: record.Ended}
 	headline := fmt.Sprintf("Cubist: %s of %s in %s %s", n.Kind, n.Cube, n.Project, n.Event)
 	n.Text = strings.TrimSuffix(fmt.Sprintf("%s (job %d): %s", headline, n.Job, n.Error), ": ")
-	if !slices.Contains(events, string(record.State)) || n.Text == j.told {
-		return
+	if wants(cube, record.State) && n.Text != j.told {
+		j.told = n.Text
+		b.send(cube, headline, n, func(err error) { j.logf(b.life, "cannot send a notice: %v", err) })
 	}
-	j.told = n.Text
+}
+
+// notifyBroken tells those who asked for failures that a cube no longer fits its source.
+func (b *Builder) notifyBroken(project string, cube *catalog.Cube, cause error) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	if wants(cube, catalog.JobFailed) && b.life.Err() == nil {
+		headline := fmt.Sprintf("Cubist: cube %s in %s no longer fits its source", cube.Name, project)
+		n := notice{Text: headline + ": " + cause.Error(), Event: "broken", Project: project, Cube: cube.Name, Error: cause.Error(), At: time.Now()}
+		b.send(cube, headline, n, func(error) {})
+	}
+}
+
+func wants(cube *catalog.Cube, event catalog.JobState) bool {
+	return slices.Contains(cube.Notify.Events, string(event)) || len(cube.Notify.Events) == 0 && event == catalog.JobFailed
+}
+
+// send delivers a notice in the background, and calls failed for each address that it does not reach.
+func (b *Builder) send(cube *catalog.Cube, headline string, n notice, failed func(error)) {
 	for _, to := range cube.Notify.To {
 		send := func(ctx context.Context) error { return sendMail(ctx, b.options.Mail, to, headline, n.Text) }
 		if strings.HasPrefix(to, "http://") || strings.HasPrefix(to, "https://") {
@@ -64,8 +79,8 @@ func (j *job) notify() {
 		}
 		b.tasks.Go(func() {
 			if err := b.deliver(send); err != nil {
-				b.options.Log.Warn().Int64("job", n.Job).Err(err).Msg("cannot send a notice")
-				j.logf(b.life, "cannot send a notice: %v", err)
+				b.options.Log.Warn().Str("project", n.Project).Str("cube", n.Cube).Err(err).Msg("cannot send a notice")
+				failed(err)
 			}
 		})
 	}

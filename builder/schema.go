@@ -91,8 +91,9 @@ func (w *watcher) describe(ctx context.Context) error {
 	if errors.Is(err, catalog.ErrGone) {
 		return nil
 	} else if err == nil {
-		w.described.Store(known)
-		w.reportBroken(project)
+		if w.described.Store(known); known.schema != project.Schema { // of several who describe at once, only one rebinds
+			w.reportBroken(project)
+		}
 	}
 	return err
 }
@@ -100,7 +101,8 @@ func (w *watcher) describe(ctx context.Context) error {
 func (w *watcher) reportBroken(before *catalog.Project) {
 	if latest := w.builder.catalog.Current().Projects[w.project]; latest != nil {
 		for _, broken := range latest.Broken {
-			if before.Cube(broken.Name) != nil {
+			if cube := before.Cube(broken.Name); cube != nil {
+				w.builder.notifyBroken(w.project, cube, broken.Cause)
 				w.builder.options.Log.Error().Str("project", w.project).Str("cube", broken.Name).Err(broken.Cause).Msg("the cube no longer fits its source")
 			}
 		}

@@ -106,4 +106,7 @@ func TestNotices(t *testing.T) {
 		}
 		return nil
 	}))
+
+	pgtest.Exec(t, source, "ALTER TABLE store DROP COLUMN city")
+	expectNotice(t, mails, "Cubist: cube c in shop no longer fits its source\n", "city")
 }
