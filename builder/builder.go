@@ -92,6 +92,7 @@ func newBuilder(c *catalog.Catalog, store storage.Store, sources *pushdown.Sourc
 
 // Run takes up unfinished jobs and keeps cubes current until ctx ends. It returns once all work has stopped.
 func (b *Builder) Run(ctx context.Context) error {
+	b.tasks.Go(func() { b.closeUnusedSources(b.life) })
 	if b.follows != nil {
 		b.follow(ctx)
 		return nil
@@ -135,6 +136,18 @@ func (b *Builder) Run(ctx context.Context) error {
 	b.mu.Unlock()
 	b.tasks.Wait()
 	return nil
+}
+
+// closeUnusedSources keeps freeing the connections and engines of projects that were dropped or given another source.
+func (b *Builder) closeUnusedSources(ctx context.Context) {
+	for {
+		select {
+		case <-time.After(2 * time.Second):
+			b.sources.CloseUnused(b.catalog.LiveProjects)
+		case <-ctx.Done():
+			return
+		}
+	}
 }
 
 // survive turns a panic into an error. Work is taken up again at each start, so a crash would otherwise come back for ever.

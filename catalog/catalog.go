@@ -82,14 +82,27 @@ func (v *Version) Release() { v.pins.Add(-1) }
 // Superseded is closed once there is a later version.
 func (v *Version) Superseded() <-chan struct{} { return v.next }
 
-// Live lists the cubes, snapshots included, of the latest version and of every pinned one. settled is false while an
-// earlier version is pinned, and so may be keeping files that a later sweep can remove.
-func (c *Catalog) Live() (cubes []*Cube, settled bool) {
+// liveVersions lists the pinned versions, and last the latest.
+func (c *Catalog) liveVersions() []*Version {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.forgetUnpinned()
-	live := map[*Cube]bool{}
-	for _, v := range append(slices.Clone(c.superseded), c.current.Load()) {
+	return append(slices.Clone(c.superseded), c.current.Load())
+}
+
+// LiveProjects lists the projects of the latest version and of every pinned one.
+func (c *Catalog) LiveProjects() (projects []*Project) {
+	for _, v := range c.liveVersions() {
+		projects = slices.AppendSeq(projects, maps.Values(v.Projects))
+	}
+	return projects
+}
+
+// Live lists the cubes, snapshots included, of the latest version and of every pinned one. settled is false while an
+// earlier version is pinned, and so may be keeping files that a later sweep can remove.
+func (c *Catalog) Live() (cubes []*Cube, settled bool) {
+	live, versions := map[*Cube]bool{}, c.liveVersions()
+	for _, v := range versions {
 		for _, project := range v.Projects {
 			for _, cube := range project.Serving() {
 				live[cube] = true
@@ -100,7 +113,7 @@ func (c *Catalog) Live() (cubes []*Cube, settled bool) {
 		}
 	}
 	delete(live, nil)
-	return slices.Collect(maps.Keys(live)), len(c.superseded) == 0
+	return slices.Collect(maps.Keys(live)), len(versions) == 1
 }
 
 func (c *Catalog) forgetUnpinned() {

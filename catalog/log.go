@@ -99,11 +99,8 @@ func (e *Edit) EditLog(key string, log *Log, change func(latest *Log) error) err
 
 // LiveFiles lists by ID the landed files of the latest version and of every pinned one.
 func (c *Catalog) LiveFiles() map[string]*LandedFile {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.forgetUnpinned()
 	live := map[string]*LandedFile{}
-	for _, v := range append(slices.Clone(c.superseded), c.current.Load()) {
+	for _, v := range c.liveVersions() {
 		for _, log := range v.Logs {
 			for _, file := range log.Files {
 				live[file.ID] = file
