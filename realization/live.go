@@ -38,6 +38,12 @@ func (m *matcher) live(gaps []catalog.Range) *tree.Query {
 		tree.Intern(&groupBy, k.origin)
 	}
 	for _, a := range m.aggregates {
+		if a.wanted.Kind == catalog.TopN {
+			summed, by := a.wanted.Args[0], a.wanted.Args[1]
+			columns = append(columns, by, catalog.Measure{Kind: catalog.Sum, Args: []*tree.Expr{summed}}.Aggregate())
+			tree.Intern(&groupBy, by)
+			continue
+		}
 		column := liveAggregate(a.wanted, m.originOf(a.condition))
 		if column == nil || a.condition != nil && column.Filter == nil {
 			return nil

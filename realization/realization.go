@@ -51,7 +51,7 @@ type Realization struct {
 	Top int64
 
 	// Live is what the source must add, or nil: the Gaps, and the ragged Edges of a time filter. Where the roll-up has
-	// a state, it has an array of the values.
+	// a state, it has an array of the values; for a Top, it has the columns of Input.
 	Live  *tree.Query
 	Gaps  []catalog.Range
 	Edges bool
@@ -135,17 +135,21 @@ func candidates(project *catalog.Project, relations []*tree.Relation) []candidat
 }
 
 func (c candidate) match(request *Request, star group) (*Realization, []Reason) {
-	m := newMatcher(request, c, true)
-	found := m.match(star)
-	if found != nil && found.Live != nil && m.trusted {
-		// What a build found out about NULLs says nothing of the rows that it has not seen.
-		m = newMatcher(request, c, false)
-		found = m.match(star)
+	try := func(match func(*matcher, group) *Realization) (*Realization, []Reason) {
+		m := newMatcher(request, c, true)
+		found := match(m, star)
+		if found != nil && found.Live != nil && m.trusted {
+			// What a build found out about NULLs says nothing of the rows that it has not seen.
+			m = newMatcher(request, c, false)
+			found = match(m, star)
+		}
+		return found, m.reasons
 	}
+	found, reasons := try((*matcher).match)
 	if found == nil && request.Wanted.Descending && len(request.Block.Targets) == len(request.Block.GroupBy)+1 {
-		found = newMatcher(request, c, true).matchTop(star)
+		found, _ = try((*matcher).matchTop)
 	}
-	return found, m.reasons
+	return found, reasons
 }
 
 // matcher holds what is known while one block is matched to one cube.

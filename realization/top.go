@@ -28,7 +28,7 @@ func (m *matcher) matchTop(star group) *Realization {
 		}
 		m.aggregateFor(state, nil, nil)
 		found := m.cover()
-		if found == nil || found.Live != nil {
+		if found == nil {
 			return nil
 		}
 		input, toInput := m.input()

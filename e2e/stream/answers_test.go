@@ -35,7 +35,8 @@ models:
     from: clicks LEFT JOIN page ON clicks.page = page.url
     partition: minute_start
     cubes:
-      - {name: traffic, refresh: auto, dimensions: [minute_start, day_start, clicks.page, section, ok], measures: [sum(paid), avg(ms), max(ms), count(DISTINCT user_id)]}
+      - {name: traffic, refresh: auto, dimensions: [minute_start, day_start, clicks.page, section, ok], measures: [sum(paid), avg(ms), max(ms), count(DISTINCT user_id),
+         "top_n(sum(paid), user_id, 10)"]}
 `
 	joined = " FROM clicks LEFT JOIN page ON clicks.page = page.url"
 )
@@ -48,6 +49,8 @@ var hits = []string{
 	"SELECT week_start, month_start, quarter_start, year_start, count(*)" + joined + " GROUP BY 1, 2, 3, 4",
 	"SELECT section, round(100.0 * count(*) / (SELECT count(*)" + joined + "), 3)" + joined + " GROUP BY 1",
 	"SELECT day_start, count(*) FROM clicks GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 3",
+	"SELECT user_id, sum(paid)" + joined + " GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 5",
+	"SELECT ok, user_id, sum(paid)" + joined + " WHERE clicks.page <> '/p1' GROUP BY 1, 2 ORDER BY 3 DESC, 2, 1 LIMIT 4",
 }
 
 var misses = []string{
@@ -112,7 +115,7 @@ func TestAnswersEqualPostgreSQLs(t *testing.T) {
 			}
 			s := &shop{site: serve(t, topic, "", config), source: config.Source, random: rand.New(rand.NewPCG(1, 2))}
 			s.Build()
-			s.check(hits[:6], onlyCubes)
+			s.check(hits, onlyCubes)
 			for range 5 {
 				s.send(300)
 				s.check(hits[:2], onlyCubes)
@@ -139,6 +142,34 @@ func TestAnswersEqualPostgreSQLs(t *testing.T) {
 			s.must(s.apply("    cubes:\n", "    cubes:\n      - {name: users, dimensions: [user_id], measures: [min(ms)]}\n"))
 			eventually(t, func() string { return s.wrong([]string{"SELECT user_id, min(ms)" + joined + " GROUP BY 1"}, onlyCubes) })
 		})
+	}
+}
+
+func TestTheSourcesTextKeepsItsCollation(t *testing.T) {
+	topic := newTopic(t, 3)
+	source := pgtest.DatabaseWith(t, "LOCALE_PROVIDER icu ICU_LOCALE 'en'", shopSQL+`;
+		UPDATE page SET section = (ARRAY['b', 'A', 'a', 'B', 'é', 'Z', '_z'])[right(url, 1)::int + 1];
+		ALTER TABLE page ADD COLUMN title text COLLATE "sv-x-icu";
+		UPDATE page SET title = translate(section, 'Ab', 'Åä');
+		CREATE OR REPLACE VIEW oracle.page AS TABLE page`)
+	config := harness.Config{Project: fmt.Sprintf(shopProject, topic.Broker, topic.Name), Source: source}
+	s := &shop{site: serve(t, topic, "", config), source: source, random: rand.New(rand.NewPCG(1, 2))}
+	s.send(300)
+	for _, sql := range []string{
+		"SELECT section, max(user_id)" + joined + " GROUP BY 1 ORDER BY 1 DESC LIMIT 5 OFFSET 1",
+		"SELECT max(user_id)" + joined + " GROUP BY section ORDER BY section",
+		"SELECT DISTINCT ON (section) section, ms" + joined + " ORDER BY section, ms",
+		"SELECT title, max(user_id)" + joined + " GROUP BY 1 ORDER BY 1",
+		"SELECT min(section), max(title), count(*)" + joined + " WHERE ms < 500 AND section < 'B'",
+		"SELECT section, rank() OVER (ORDER BY section) FROM (SELECT section, sum(user_id)" + joined + " GROUP BY 1) AS sums ORDER BY 2",
+		"WITH c AS (SELECT page, max(user_id) AS n FROM clicks GROUP BY 1) SELECT string_agg(section || n, ',' ORDER BY section) FROM c JOIN page ON page = url",
+		"SELECT section FROM page WHERE EXISTS (SELECT FROM clicks WHERE page = url AND ms > 900) ORDER BY 1",
+		"SELECT DISTINCT CASE WHEN ok THEN 'a' ELSE 'B' END FROM clicks ORDER BY 1",
+		"SELECT section" + joined + " WHERE ms < 0 ORDER BY 1",
+	} {
+		want := text(harness.Ask(source, sql, "search_path=oracle"))
+		s.expect(sql, want)
+		s.expect(sql, want, noCubes)
 	}
 }
 

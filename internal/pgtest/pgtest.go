@@ -48,6 +48,12 @@ func Main(m *testing.M) {
 // With -short, the test is skipped.
 func Database(t testing.TB, setup string) string {
 	t.Helper()
+	return DatabaseWith(t, "", setup)
+}
+
+// DatabaseWith is Database with some options of CREATE DATABASE.
+func DatabaseWith(t testing.TB, options, setup string) string {
+	t.Helper()
 	if testing.Short() {
 		t.Skip("needs PostgreSQL, which -short leaves out")
 	}
@@ -60,7 +66,7 @@ func Database(t testing.TB, setup string) string {
 		t.Fatal(err)
 	}
 	name := "test_" + strings.ToLower(rand.Text())
-	Exec(t, server, "CREATE DATABASE "+name+" TEMPLATE template0") // which no session can be using
+	Exec(t, server, "CREATE DATABASE "+name+" "+options+" TEMPLATE template0") // which no session can be using
 	t.Cleanup(func() { drop(t, server, name) })
 	address.Path = "/" + name
 	Exec(t, address.String(), setup)

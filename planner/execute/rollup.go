@@ -3,8 +3,6 @@ package execute
 import (
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -42,15 +40,19 @@ func (r *rollup) run(run *Run) (value.Table, error) {
 	if run.Reads != nil {
 		run.Reads[r.Input.Slot] = Read{Cells: result.CellsRead, Groups: int64(len(rows)), SQL: result.SQL}
 	}
-	if r.Top > 0 {
-		return r.expandTop(rows)
-	}
 	if r.Live != nil {
 		live, err := run.ask(r.Live, r.env.Settings)
 		if err != nil {
 			return nil, err
 		}
-		rows = append(rows, live...)
+		if r.Top == 0 {
+			rows = append(rows, live...)
+		} else if rows, err = r.addToTops(prepared, rows, live); err != nil {
+			return nil, err
+		}
+	}
+	if r.Top > 0 {
+		return r.expandTop(rows)
 	}
 	for i := range r.Rollup.Aggregates {
 		if column := len(r.Rollup.Keys) + i; r.Input.Columns[column].Type.Is(value.State) {
@@ -97,26 +99,4 @@ func evaluateTerm(run *Run, e *tree.Expr, inputs []value.Value, env *eval.Env) (
 		err = &TermError{err}
 	}
 	return values, err
-}
-
-// expandTop gives a row for each of the largest sums of each group.
-func (r *rollup) expandTop(groups value.Table) (value.Table, error) {
-	var rows value.Table
-	for _, group := range groups {
-		keys := group[:len(group)-1]
-		top := value.Null
-		if stored, ok := group[len(keys)].State().(measure.State); ok {
-			var err error
-			if top, err = stored.Finish("top", value.OfInt(r.Top)); err != nil {
-				return nil, err
-			}
-		}
-		if top.IsNull() {
-			return nil, &Declined{fmt.Sprintf("the top_n measure of cube %s does not hold enough to prove the first %d rows (raise its size)", r.Owner.Name, r.Top)}
-		}
-		for pair := range slices.Chunk(top.Elements(), 2) {
-			rows = append(rows, slices.Concat(keys, pair))
-		}
-	}
-	return rows, nil
 }

@@ -10,6 +10,7 @@ import (
 
 func TestWhatOrdersText(t *testing.T) {
 	table := &tree.Table{Schema: "public", Name: "page", Columns: []tree.TableColumn{{Name: "id", Type: value.Int4}, {Name: "title", Type: value.Text}}}
+	schema := &tree.Schema{Tables: []*tree.Table{table}}
 	for sql, want := range map[string]bool{
 		"SELECT id FROM public.page ORDER BY title":                                   true,
 		"SELECT max(title) FROM public.page":                                          true,
@@ -24,8 +25,8 @@ func TestWhatOrdersText(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		q, _, err := binder.Scope{Schema: &tree.Schema{Tables: []*tree.Table{table}}}.Bind(statements[0], nil)
-		if err != nil || ordersDefaultText(q) != want {
+		q, _, err := binder.Scope{Schema: schema}.Bind(statements[0], nil)
+		if err != nil || needsCollation(schema, q) != want {
 			t.Errorf("%s: want %v (%v)", sql, want, err)
 		}
 	}

@@ -102,6 +102,9 @@ func (s *snapshot) Scan(ctx context.Context, statement *pushdown.Statement, work
 		}
 		return base.Scan(ctx, statement, workers, consume)
 	}
+	if s.needsSource(statement.Query) {
+		return sqlerr.Unsupported("a stream's model cannot compare text in one of the source's collations").WithHint(`Add COLLATE "C".`)
+	}
 	result, err := s.start(ctx, statement)
 	if err != nil || result == nil {
 		return err
@@ -112,6 +115,8 @@ func (s *snapshot) Scan(ctx context.Context, statement *pushdown.Statement, work
 
 func (s *snapshot) Run(ctx context.Context, statement *pushdown.Statement) (value.Rows, error) {
 	switch {
+	case !s.source.delegates(statement.Query) && s.needsSource(statement.Query):
+		return s.finishAtSource(ctx, statement)
 	case !s.source.delegates(statement.Query):
 		return s.runHere(ctx, statement)
 	case s.base == nil && len(s.tables) == 0:
@@ -158,9 +163,6 @@ func drivingTable(q *tree.Query) *tree.Table {
 
 // start runs a query in the embedded engine. It gives nil if that can have no rows, as when a cube has caught up.
 func (s *snapshot) start(ctx context.Context, statement *pushdown.Statement) (*driver.Result, error) {
-	if err := s.checkOrder(statement.Query); err != nil {
-		return nil, err
-	}
 	marked := *statement
 	var filters map[*tree.Table][]*tree.Expr
 	marked.Query, filters = pushdown.FindFilters(statement.Query)

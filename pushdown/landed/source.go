@@ -148,8 +148,10 @@ func (s *source) Run(ctx context.Context, statement *pushdown.Statement) (value.
 		}
 	}
 	view := s.newSnapshot(tables)
-	rows, err := view.runHere(ctx, statement)
-	view.leaveBase() // its tables have been copied
+	rows, err := view.Run(ctx, statement)
+	if !view.needsSource(statement.Query) {
+		view.leaveBase() // its tables have been copied
+	}
 	if err != nil {
 		view.Close()
 		return nil, err
