@@ -11,7 +11,9 @@ import (
 )
 
 // decode gives the columns that are not NULL as text, or the reason for a reject.
-func decode(t *testing.T, columns, event string) string {
+func decode(t *testing.T, columns, event string) string { return decoderOf(t, columns)([]byte(event)) }
+
+func decoderOf(t testing.TB, columns string) func(event []byte) string {
 	draft, err := bind.Read("/p.yaml", "project: p\nstreams: [{name: s, brokers: 'localhost:1', topic: t, time: at, columns: {"+columns+"}}]")
 	if err != nil {
 		t.Fatal(err)
@@ -21,17 +23,19 @@ func decode(t *testing.T, columns, event string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	row := make([]value.Value, len(stream.Columns))
-	if err := decoder.Decode([]byte(event), row); err != nil {
-		return "rejected: " + err.Error()
-	}
-	var fields []string
-	for i, v := range row {
-		if !v.IsNull() {
-			fields = append(fields, string(value.AppendText(nil, stream.Columns[i].Type, v, &settings)))
+	return func(event []byte) string {
+		row := make([]value.Value, len(stream.Columns))
+		if err := decoder.Decode(event, row); err != nil {
+			return "rejected: " + err.Error()
 		}
+		var fields []string
+		for i, v := range row {
+			if !v.IsNull() {
+				fields = append(fields, string(value.AppendText(nil, stream.Columns[i].Type, v, &settings)))
+			}
+		}
+		return strings.Join(fields, "|")
 	}
-	return strings.Join(fields, "|")
 }
 
 func TestTimes(t *testing.T) {

@@ -10,7 +10,7 @@ import (
 )
 
 // shopSchema describes some tables, after replacing pairs of texts in their declarations.
-func shopSchema(t *testing.T, replacements ...string) *tree.Schema {
+func shopSchema(t testing.TB, replacements ...string) *tree.Schema {
 	t.Helper()
 	schema := &tree.Schema{TimeZone: "UTC", Collations: map[string]tree.Collation{"": {Locale: "C", Bytewise: true, Deterministic: true}}}
 	for line := range strings.Lines(strings.NewReplacer(replacements...).Replace(`sales: sold_on date, sold_at timestamptz, product_id int4, store_id int4, site int4, seller int4, seller_name text, price numeric, qty int4, doc jsonb, rate numeric

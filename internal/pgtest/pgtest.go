@@ -32,7 +32,7 @@ var sharedURL = sync.OnceValues(func() (string, error) {
 	if started, err = Start(); err != nil {
 		return "", err
 	}
-	return started.URL, nil
+	return started.URL, os.Setenv("CUBIST_TEST_POSTGRES", started.URL) // for the workers of a fuzzer
 })
 
 // Main runs a package's tests, then stops the server if they started one. Call it from TestMain.

@@ -66,6 +66,9 @@ func appendStoredNumeric(dst []byte, v Value) []byte {
 	return binary.AppendVarint(binary.AppendUvarint(append(dst, storedDecimal), uint64(v.aux)), v.bits)
 }
 
+// maxStoredDepth is more than any array has, and keeps damaged data from exhausting the stack.
+const maxStoredDepth = 16
+
 // ReadStored reads the value at the start of data, and says how many bytes it took. It copies text.
 func ReadStored(data []byte) (v Value, size int, err error) {
 	r := StoredReader{Rest: data}
@@ -77,6 +80,8 @@ func ReadStored(data []byte) (v Value, size int, err error) {
 type StoredReader struct {
 	Rest []byte
 	Err  error
+
+	depth int // of arrays
 }
 
 // Fail marks the data as damaged.
@@ -166,10 +171,14 @@ func (r *StoredReader) Value() Value {
 	case storedInterval:
 		return OfSpan(Span{Months: int32(r.Varint()), Days: int32(r.Varint()), Micros: r.Varint()})
 	case storedArray:
+		if r.depth++; r.depth > maxStoredDepth {
+			break
+		}
 		elements := make([]Value, r.Count())
 		for i := range elements {
 			elements[i] = r.Value()
 		}
+		r.depth--
 		return OfArray(elements)
 	}
 	r.Fail()

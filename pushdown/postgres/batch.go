@@ -36,6 +36,7 @@ const (
 type column struct {
 	t       value.Type
 	form    form
+	size    int // of a field, if that is fixed
 	hasNull bool
 	nulls   []bool
 	ints    []int64
@@ -53,7 +54,7 @@ func newBatcher(q *tree.Query, consume func(*value.Batch) error) *batcher {
 }
 
 func newColumn(t value.Type) column {
-	c := column{t: t, nulls: make([]bool, batchRows), ints: make([]int64, batchRows)}
+	c := column{t: t, size: int(t.Size()), nulls: make([]bool, batchRows), ints: make([]int64, batchRows)}
 	switch {
 	case t.IsInteger(), t.Is(value.Time), t.Is(value.Timestamp), t.Is(value.Timestamptz):
 		c.form = formInteger
@@ -78,7 +79,7 @@ func (b *batcher) add(fields [][]byte) error {
 		case field == nil:
 			c.hasNull = true
 			c.set(row, value.Null)
-		case c.form == formInteger:
+		case c.form == formInteger && len(field) == c.size:
 			c.ints[row] = signed(field)
 		case c.form == formText:
 			// If this moves b.text, the earlier strings keep the old copy alive.

@@ -17,7 +17,7 @@ type copyParser struct {
 }
 
 // row gives a message's fields, which borrow data, or nil for the trailer.
-func (p *copyParser) row(data []byte) ([][]byte, error) {
+func (p *copyParser) row(data []byte, columns int) ([][]byte, error) {
 	if !p.begun {
 		p.begun, data = true, data[min(copyHeaderSize, len(data)):]
 	}
@@ -27,6 +27,9 @@ func (p *copyParser) row(data []byte) ([][]byte, error) {
 	count := int16(binary.BigEndian.Uint16(data))
 	if count < 0 {
 		return nil, nil
+	}
+	if int(count) != columns {
+		return nil, errMalformedCopy
 	}
 	fields, data := p.fields[:0], data[2:]
 	for range count {

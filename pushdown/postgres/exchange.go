@@ -115,7 +115,7 @@ func (x *exchange) receive() [][]byte {
 			return message.Values
 		}
 	case *pgproto3.CopyData:
-		fields, err := x.copyData.row(message.Data)
+		fields, err := x.copyData.row(message.Data, len(x.request.types))
 		if err != nil {
 			x.fail(x.conn.lost(err.Error()))
 		}

@@ -71,7 +71,7 @@ func start(t testing.TB, change func(*setup)) *fixture {
 	if change != nil {
 		change(&given)
 	}
-	sessions := openSessions(t, f.source, given.open)
+	sessions := openSessions(t, "source: "+f.source+projectText, given.open)
 	server := New(sessions, given.options)
 	server.patience = given.patience
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
@@ -95,7 +95,8 @@ func start(t testing.TB, change func(*setup)) *fixture {
 	return f
 }
 
-func openSessions(t testing.TB, source string, open func(pushdown.Config) (pushdown.Source, error)) *session.Manager {
+// openSessions serves the project shop, whose file goes on with text.
+func openSessions(t testing.TB, text string, open func(pushdown.Config) (pushdown.Source, error)) *session.Manager {
 	dir := t.TempDir()
 	projects, err := catalog.Open(dir, bind.Project)
 	must(t, err)
@@ -105,7 +106,7 @@ func openSessions(t testing.TB, source string, open func(pushdown.Config) (pushd
 	t.Cleanup(func() { _ = store.Close() })
 	sources := pushdown.NewSources(open, dir)
 	t.Cleanup(sources.Close)
-	project, err := connect.Project(t.Context(), sources, "shop.yaml", "project: shop\nsource: "+source+projectText)
+	project, err := connect.Project(t.Context(), sources, "shop.yaml", "project: shop\n"+text)
 	must(t, err)
 	must(t, projects.Update(func(e *catalog.Edit) error { e.Define(project); return nil }))
 	builds := builder.New(projects, store, sources, builder.Options{})

@@ -43,14 +43,14 @@ func (f facts) batch(start, end int) *value.Batch {
 }
 
 type fixture struct {
-	*testing.T
+	testing.TB
 	dir   string
 	store storage.Store
 	cube  *catalog.Cube
 }
 
-func newFixture(t *testing.T, fs disk.FS, attributes int) *fixture {
-	f := &fixture{T: t, dir: t.TempDir(), cube: &catalog.Cube{Name: "c", Model: &catalog.Model{}}}
+func newFixture(t testing.TB, fs disk.FS, attributes int) *fixture {
+	f := &fixture{TB: t, dir: t.TempDir(), cube: &catalog.Cube{Name: "c", Model: &catalog.Model{}}}
 	for i := range attributes {
 		f.cube.Attributes = append(f.cube.Attributes, catalog.Attribute{Expr: tree.NewColumn(1, i, value.Int8)})
 	}

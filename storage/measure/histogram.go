@@ -131,16 +131,24 @@ func (h *histogram) encode(dst []byte) []byte {
 func (h *histogram) MergeEncoded(data []byte) error {
 	r := openEncoded(data)
 	for range r.Count() {
-		h.add(r.Value(), int64(r.Uvarint()))
+		if v := r.Value(); h.admits(v) {
+			h.add(v, readCount(&r))
+		} else {
+			r.Fail()
+		}
 	}
 	count, scheme := r.Count(), keyScheme(r.Varint())
+	if count > 0 && (scheme < floatKeys || scheme > maxScale || !h.admits(scheme.value(0))) {
+		r.Fail()
+		return r.Err
+	}
 	direct := h.adopt(scheme)
 	var key int64
 	for range count {
 		if key += r.Varint(); direct {
-			h.keyed = append(h.keyed, keyedRun{key, int64(r.Uvarint())})
+			h.keyed = append(h.keyed, keyedRun{key, readCount(&r)})
 		} else {
-			h.add(scheme.value(key), int64(r.Uvarint()))
+			h.add(scheme.value(key), readCount(&r))
 		}
 	}
 	if err := closeEncoded(&r); err != nil {
@@ -148,6 +156,19 @@ func (h *histogram) MergeEncoded(data []byte) error {
 	}
 	h.grew()
 	return nil
+}
+
+// admits reports whether a stored value can be compared with the others.
+func (h *histogram) admits(v value.Value) bool {
+	return !v.IsNull() && (v.Kind() == value.KindFloat) == h.t.IsFloat() && (h.runs() == 0 || v.Kind() == h.run(0).v.Kind())
+}
+
+func readCount(r *value.StoredReader) int64 {
+	count := r.Uvarint()
+	if count == 0 || count > 1<<53 {
+		r.Fail()
+	}
+	return int64(count)
 }
 
 func (h *histogram) Finish(function string, args ...value.Value) (value.Value, error) {
@@ -189,7 +210,7 @@ func (h *histogram) Finish(function string, args ...value.Value) (value.Value, e
 // at is the value of a rank, from 0 and ascending.
 func (h *histogram) at(rank int64) value.Value {
 	i := 0
-	for ; rank >= h.count(i); i++ {
+	for ; rank >= h.count(i) && i < h.runs()-1; i++ {
 		rank -= h.count(i)
 	}
 	return h.run(i).v

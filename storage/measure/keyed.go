@@ -15,6 +15,7 @@ type keyScheme int32
 const (
 	integerKeys keyScheme = -1
 	floatKeys   keyScheme = -2
+	maxScale    keyScheme = 16383 // PostgreSQL's
 )
 
 // keyedRun is a value, by its key, and how often it occurs.

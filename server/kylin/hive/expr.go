@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/pingcap/tidb/pkg/parser/ast"
 	"github.com/pingcap/tidb/pkg/parser/mysql"
@@ -87,6 +88,9 @@ func (t *translator) literal(n ast.ValueExpr) Expr {
 	case nil:
 		return Expr{SQL: "NULL"}
 	case string:
+		if !utf8.ValidString(v) || strings.Contains(v, "\x00") {
+			return t.fail(fmt.Errorf("PostgreSQL's text cannot hold %q", v))
+		}
 		return Expr{SQL: sqlprint.Literal(v), Kind: Text, literal: true}
 	case int64:
 		if mysql.HasIsBooleanFlag(n.GetType().GetFlag()) {

@@ -71,7 +71,12 @@ func WriteArrow(w io.Writer, columns []*Column) error {
 }
 
 // ReadArrow gives the columns that WriteArrow wrote. They share file, whose checksum must have been verified.
-func ReadArrow(file []byte) ([]*Column, error) {
+func ReadArrow(file []byte) (_ []*Column, err error) {
+	defer func() { // Arrow's reader panics on what it does not expect
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("an Arrow file is malformed: %v", cause)
+		}
+	}()
 	reader, err := ipc.NewMappedFileReader(file)
 	if err != nil {
 		return nil, err

@@ -40,6 +40,21 @@ func (m *Manifest) encode() ([]byte, error) {
 	return append(append(text, trailer...), magic...), err
 }
 
+// fits reports whether each member is within a file of that size, and is large enough for the entries that it claims.
+func (m *Manifest) fits(size int64) bool {
+	holds := func(member Member, entries int) bool {
+		return entries >= 0 && int64(entries) <= member.Length && member.Length <= size && member.Offset >= 0 && member.Offset <= size-padded(member.Length)
+	}
+	for _, d := range m.Dictionaries {
+		if d == nil || !holds(d.Member, d.Codes) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(m.Cuboids, func(cuboid *Cuboid) bool {
+		return cuboid == nil || slices.ContainsFunc(cuboid.Chunks, func(chunk *Chunk) bool { return chunk == nil || !holds(chunk.Member, chunk.Rows) })
+	})
+}
+
 // File is a sealed segment that is open for reading.
 type File struct {
 	Manifest
@@ -86,6 +101,8 @@ func (f *File) readManifest() error {
 		return f.pack.damage(err)
 	case f.ID != f.pack.id:
 		return f.pack.damage(fmt.Errorf("its file holds segment %s", f.ID))
+	case !f.fits(int64(len(f.data))):
+		return f.pack.damage(errors.New("its manifest does not fit its file"))
 	}
 	for _, d := range f.Dictionaries {
 		d.pack = f.pack

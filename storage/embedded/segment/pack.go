@@ -101,7 +101,11 @@ func (p *Pack) read(member Member, copied bool) ([]*column.Column, error) {
 	if copied {
 		data = slices.Clone(data)
 	}
-	return column.ReadArrow(data)
+	columns, err := column.ReadArrow(data)
+	if err != nil {
+		return nil, p.damage(err)
+	}
+	return columns, nil
 }
 
 // WriteChunk adds cells.
