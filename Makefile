@@ -4,11 +4,23 @@ BIOME := 2.6.12
 # The scale factor of the benchmarks' data, and a pattern for the parts to run.
 SCALE ?= 10
 PARTS ?= .
+# The time for each fuzz target, and a pattern for the targets to run.
+FUZZTIME ?= 10m
+TARGETS ?= .
 
-.PHONY: check-compose build test test-superset soak soak-race release-fixture lint bench
+.PHONY: check-compose build dist fuzz test test-superset soak soak-race release-fixture lint bench
 
 build:
 	go build -o bin/cubist ./cmd/cubist
+
+# The release's archive, for this machine's architecture and C library.
+dist:
+	go build -trimpath -ldflags=-s -o bin/cubist-release ./cmd/cubist
+	scripts/dist bin/cubist-release dist
+
+fuzz:
+	@scripts/require postgresql
+	scripts/fuzz $(FUZZTIME) '$(TARGETS)'
 
 # Two packages, and two tests of each, at a time on any machine: most keep PostgreSQL and a server busy as well.
 # Go's cache of results does not know that they depend on the binary.

@@ -147,6 +147,7 @@ func (d *decoder) columns(node *yaml.Node, target *Columns) {
 // field is a key that a mapping may have.
 type field struct {
 	key     string
+	help    string
 	options []string
 	target  reflect.Value
 }
@@ -155,9 +156,9 @@ func (f field) is(option string) bool { return slices.Contains(f.options, option
 
 func fieldsOf(target reflect.Value) (fields []field, keys []string) {
 	for i := range target.NumField() {
-		if tag := target.Type().Field(i).Tag.Get("yaml"); tag != "" {
-			parts := strings.Split(tag, ",")
-			fields, keys = append(fields, field{parts[0], parts[1:], target.Field(i)}), append(keys, parts[0])
+		if tag := target.Type().Field(i).Tag; tag != "" {
+			parts := strings.Split(tag.Get("yaml"), ",")
+			fields, keys = append(fields, field{parts[0], tag.Get("help"), parts[1:], target.Field(i)}), append(keys, parts[0])
 		}
 	}
 	return fields, keys

@@ -1,9 +1,7 @@
 package main
 
 import (
-	"strings"
 	"time"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
@@ -90,14 +88,4 @@ func (c *client) printAdvice(advice advisor.Advice) {
 	for _, d := range advice.Decisions[max(0, len(advice.Decisions)-shownAdvice):] {
 		c.printf("%s %s %s: %s\n", d.At.Local().Format(time.DateTime), d.Action, d.Cube, printable(d.Reason))
 	}
-}
-
-// printable keeps the text of other users' queries from steering a terminal.
-func printable(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) {
-			return ' '
-		}
-		return r
-	}, text)
 }

@@ -26,10 +26,8 @@ func (c *client) onStopped(work func(admin.Caller) error) error {
 	if _, err := os.Stat(c.data.path(sharedFile)); err == nil {
 		return fmt.Errorf("%s belongs to a node of a shared catalog: start the node, or name another with --server", c.data)
 	}
-	for _, marker := range []string{sharedFile, ownerFile} {
-		if _, err := os.Stat(c.data.path(marker)); err == nil {
-			return fmt.Errorf("the data directory %s belongs to a server with --storage or --catalog: start that server first", c.data)
-		}
+	if _, err := os.Stat(c.data.path(ownerFile)); err == nil {
+		return fmt.Errorf("the data directory %s belongs to a server with --storage: start that server first", c.data)
 	}
 	var flags serverFlags
 	flags.add(pflag.NewFlagSet("", pflag.ContinueOnError), string(c.data), "warn")
@@ -66,6 +64,9 @@ func backupCommand() *cobra.Command {
 func (c *client) save(path string, write func(io.Writer) error) error {
 	if path == "-" {
 		return write(c.out)
+	}
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fmt.Errorf("%s is not a plain file: name one, or - for standard output", path)
 	}
 	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".partial")
 	if err != nil {

@@ -58,26 +58,35 @@ func withClient(cmd *cobra.Command, run func(c *client, args []string) error, fl
 		add(c, cmd)
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		c.ctx, c.in, c.out, c.notes = cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
-		c.api = &rest.Client{HTTP: &http.Client{}, User: c.user, Password: os.Getenv("CUBIST_PASSWORD"), Token: os.Getenv("CUBIST_TOKEN")}
-		find := c.findLocal
-		// A directory on the command line counts for more than CUBIST_SERVER.
-		if c.server != "" && (cmd.Flags().Changed("server") || !cmd.Flags().Changed("data")) {
-			find = c.findRemote
-		}
-		err := find()
-		if c.stopped = c.worksStopped && errors.Is(err, errNoServer); err != nil && !c.stopped {
+		if err := c.connect(cmd); err != nil {
 			return err
-		}
-		if c.api.Password == "" && c.api.User == adminUser {
-			c.api.Password = os.Getenv(passwordVariable)
-		}
-		if c.api.Password == "" && c.api.Token == "" && !c.stopped {
-			return fmt.Errorf("set CUBIST_PASSWORD to the password of %s, or CUBIST_TOKEN to a token", c.api.User)
 		}
 		return run(c, args)
 	}
+	cmd.ValidArgsFunction = c.complete
 	return cmd
+}
+
+// connect finds the server, and how to log in to it.
+func (c *client) connect(cmd *cobra.Command) error {
+	c.ctx, c.in, c.out, c.notes = cmd.Context(), cmd.InOrStdin(), cmd.OutOrStdout(), cmd.ErrOrStderr()
+	c.api = &rest.Client{HTTP: &http.Client{}, User: c.user, Password: os.Getenv("CUBIST_PASSWORD"), Token: os.Getenv("CUBIST_TOKEN")}
+	find := c.findLocal
+	// A directory on the command line counts for more than CUBIST_SERVER.
+	if c.server != "" && (cmd.Flags().Changed("server") || !cmd.Flags().Changed("data")) {
+		find = c.findRemote
+	}
+	err := find()
+	if c.stopped = c.worksStopped && errors.Is(err, errNoServer); err != nil && !c.stopped {
+		return err
+	}
+	if c.api.Password == "" && c.api.User == adminUser {
+		c.api.Password = os.Getenv(passwordVariable)
+	}
+	if c.api.Password == "" && c.api.Token == "" && !c.stopped {
+		return fmt.Errorf("set CUBIST_PASSWORD to the password of %s, or CUBIST_TOKEN to a token", c.api.User)
+	}
+	return nil
 }
 
 func (c *client) findLocal() error {

@@ -110,7 +110,7 @@ func (c *client) judge(result admin.Verification) error {
 	if !c.json {
 		c.printf("%s: %d queries, %d answered from cubes, %d different\n", result.Cube, result.Queries, result.Hits, len(result.Differences))
 		for _, difference := range result.Differences {
-			c.printf("  %s\n    %s\n", difference.Query, difference.Difference)
+			c.printf("  %s\n    %s\n", printable(difference.Query), printable(difference.Difference))
 		}
 	}
 	switch {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"os"
 	"strings"
 	"time"
 
@@ -39,6 +40,9 @@ func demoCommand() *cobra.Command {
 			}
 			defer s.close()
 			d := demonstration{server: s, terminal: terminal{out: cmd.OutOrStdout(), notes: cmd.ErrOrStderr()}, rows: rows, began: time.Now()}
+			if err := d.claimDirectory(); err != nil {
+				return err
+			}
 			if d.Catalog.Current().Projects[demo.StreamProject] != nil { // its broker has gone
 				if err := d.As(access.System).DropProject(demo.StreamProject); err != nil {
 					return err
@@ -69,6 +73,18 @@ type demonstration struct {
 	projectFile string
 }
 
+// demoFolder holds what the demo generates, and marks a data directory as the demo's.
+const demoFolder = "demo"
+
+// claimDirectory keeps the demo from replacing the projects and the password of a real server.
+func (d *demonstration) claimDirectory() error {
+	current := d.Catalog.Current()
+	if _, err := os.Stat(d.data.path(demoFolder)); err != nil && len(current.Projects)+len(current.Users) > 0 {
+		return fmt.Errorf("the data directory %s belongs to a server, whose projects the demo could replace: choose another with --data", d.data)
+	}
+	return os.MkdirAll(d.data.path(demoFolder), 0o700)
+}
+
 // admit makes the administrator's two ways in.
 func (d *demonstration) admit(project string) error {
 	password, err := d.setUpAdmin(true)
@@ -83,7 +99,7 @@ func (d *demonstration) prepare(ctx context.Context) (err error) {
 		return err
 	}
 	bar := d.newProgress()
-	d.projectFile, err = demo.Generate(ctx, d.data.path("demo"), d.rows, func(fraction float64) {
+	d.projectFile, err = demo.Generate(ctx, d.data.path(demoFolder), d.rows, func(fraction float64) {
 		bar.set(fraction, fmt.Sprintf("generating %s sales as Parquet", humanize.Comma(d.rows)))
 	})
 	bar.end()

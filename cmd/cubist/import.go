@@ -17,8 +17,7 @@ func importCommand() *cobra.Command {
 		Short: "Print a project file made from a metadata dump of Apache Kylin 2 or 3",
 		Long: "Print a project file made from a metadata dump of Apache Kylin 2 or 3.\n" +
 			"What was changed or left out is listed on standard error.",
-		Example: "  cubist import kylin meta_backups/meta_2024_01_31 > project.yaml",
-		Args:    arguments(1, 1),
+		Args: arguments(1, 1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			result, err := importer.Import(args[0], options)
 			if err != nil {

@@ -17,7 +17,6 @@ func initCommand() *cobra.Command {
 	var request draft.Request
 	cmd := &cobra.Command{
 		Use: "init SOURCE [FACT_TABLE]", Short: "Print a project file, drafted from a source's keys and data", Args: arguments(1, 2),
-		Example: "  cubist init postgres://reader@localhost/shop sales > shop.yaml\n  cubist init ./parquet > project.yaml\n  cubist init kafka://localhost:9092/clicks > web.yaml",
 	}
 	cmd.Flags().StringSliceVar(&request.Schemas, "schema", nil, "`names` of the schemas to look in (default public, and the fact table's)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

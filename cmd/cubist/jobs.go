@@ -52,7 +52,11 @@ func buildCommand(kind catalog.JobKind, short string) *cobra.Command {
 			return err
 		}
 		return c.show(job, func() {
-			c.printf("The %s of cube %s finished in %s, and read %s rows.\n", kind, job.Cube, span(job.Seconds), humanize.Comma(job.Rows))
+			outcome := ", and read " + humanize.Comma(job.Rows) + " rows"
+			if job.Rows == 0 {
+				outcome = "; it needed no more rows from the source"
+			}
+			c.printf("The %s of cube %s finished in %s%s.\n", kind, job.Cube, span(job.Seconds), outcome)
 		})
 	}, projectFlag, jsonFlag)
 }

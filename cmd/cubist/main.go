@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"slices"
 	"strings"
 	"syscall"
 
@@ -34,22 +35,30 @@ func newRoot() *cobra.Command {
 		Short: "An OLAP cube engine that speaks PostgreSQL",
 		Long: "Cubist pre-aggregates a star schema, and answers ordinary SQL from it over the PostgreSQL protocol.\n" +
 			"Start with `cubist demo`. Each flag can also be set in the environment: --data is CUBIST_DATA.",
+		Version:           version(),
 		SilenceErrors:     true,
 		SilenceUsage:      true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error { return readSettings(cmd.Flags()) },
 	}
 	root.SetFlagErrorFunc(usageError)
 	cobra.EnableCommandSorting = false
-	root.AddCommand(demoCommand(), initCommand(), serveCommand(), applyCommand(), exportCommand(), statusCommand())
-	root.AddCommand(buildCommands()...)
-	root.AddCommand(jobsCommand(), verifyCommand(), adviseCommand())
-	root.AddCommand(cubeCommands()...)
-	root.AddCommand(importCommand())
-	root.AddCommand(dropProjectCommand(), usersCommand(), tokensCommand(), backupCommand(), restoreCommand(), diagnoseCommand())
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, cmd := range commands {
+			cmd.GroupID = title
+		}
+		root.AddCommand(commands...)
+	}
+	group("Running a server", demoCommand(), serveCommand(), statusCommand())
+	group("Projects", initCommand(), importCommand(), schemaCommand(), applyCommand(), exportCommand(), adviseCommand(), dropProjectCommand())
+	group("Cubes", slices.Concat(buildCommands(), []*cobra.Command{jobsCommand(), verifyCommand()}, cubeCommands())...)
+	group("Administration", usersCommand(), tokensCommand(), backupCommand(), restoreCommand(), diagnoseCommand())
 	root.AddCommand(&cobra.Command{
 		Use: "version", Short: "Print the version", Args: arguments(0, 0),
 		Run: func(cmd *cobra.Command, _ []string) { fmt.Fprintln(cmd.OutOrStdout(), "cubist", version()) },
 	})
+	root.SetVersionTemplate("cubist {{.Version}}\n")
+	describe(root)
 	return root
 }
 
@@ -59,6 +68,8 @@ func arguments(least, most int) cobra.PositionalArgs {
 		switch {
 		case len(args) < least:
 			return usageError(cmd, errors.New("an argument is missing"))
+		case len(args) > most && cmd.HasSubCommands():
+			return usageError(cmd, fmt.Errorf("%s has no command %q", cmd.CommandPath(), args[0]))
 		case len(args) > most:
 			return usageError(cmd, fmt.Errorf("unexpected argument %q", args[most]))
 		}

@@ -152,7 +152,7 @@ func (c *client) printStatus(project admin.Project) {
 			c.printf("%s: its old version answers until the new one is built\n", cube.Name)
 		}
 		if cube.Error != "" {
-			c.printf("%s: %s\n", cube.Name, cube.Error)
+			c.printf("%s: %s\n", cube.Name, printable(cube.Error))
 		}
 	}
 }

@@ -13,6 +13,7 @@ func TestBuildRefreshMergeAndTheirViews(t *testing.T) {
 	u, s, source := serveShop(t)
 	contains(t, u.run("status"), "Project shop", "daily", "empty")
 	contains(t, u.fail("verify"), "answered no query")
+	contains(t, u.fail("backup", "."), "not a plain file")
 	contains(t, u.fail("build", "dialy"), `cube "dialy" does not exist`, "Did you mean daily?")
 	contains(t, u.fail("build", "daily", "--from", "soon"), "soon")
 	contains(t, u.run("build", "daily", "--from", "2024-01-01", "--to", "2024-02-01"), "finished", "31 rows")

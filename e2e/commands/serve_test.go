@@ -44,6 +44,7 @@ func TestServeRefusesClearly(t *testing.T) {
 	contains(t, u.fail("serve"), "another server is running on the data directory cubist-data")
 	contains(t, u.run("status"), "no project yet")
 	stop()
+	contains(t, u.fail("demo", "--data", "cubist-data"), "belongs to a server")
 }
 
 func TestGeneratedPasswordAndRelativeFolder(t *testing.T) {
