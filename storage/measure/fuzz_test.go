@@ -36,7 +36,8 @@ func FuzzState(f *testing.F) {
 			}
 		}
 	}
-	f.Add(uint8(1), []byte{1, 0, 1, 0x7f, 1, 1}) // keys of a negative scale
+	f.Add(uint8(1), []byte{1, 0, 1, 0x7f, 1, 1})                                                                           // keys of a negative scale
+	f.Add(uint8(6), []byte("\x01\x00\x00\x03\x00\x00\x03\x012\x03\x00\x02\x01\x018\x03\x00\x02\x01\x01\x01\x07\x01a\x01")) // a sum that is text
 	f.Fuzz(func(t *testing.T, which uint8, data []byte) {
 		kind := kinds[int(which)%len(kinds)]
 		state, err := measure.Decode(kind.measure, data)

@@ -172,10 +172,16 @@ func (t *topN) read(depth int) error {
 		count := r.Count()
 		for entries = entries[:0]; len(entries) < count && len(entries) <= depth; {
 			e := topEntry{key: r.Value(), sum: r.Value(), kept: 1, excused: ceiling}
+			if !e.sum.IsNull() && e.sum.Kind() != value.KindNumeric {
+				r.Fail()
+			}
 			if r.Uvarint() == 0 {
 				e.kept, e.excused = 0, readNumeric(&r)
 			}
 			entries = append(entries, e)
+		}
+		if r.Err != nil {
+			return r.Err
 		}
 		raise := zero
 		if count > depth {

@@ -4,6 +4,7 @@ package hive
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -55,10 +56,7 @@ func Translate(sql string, columns Columns) (Expr, error) {
 	if len(sql) > MaxBytes {
 		return Expr{}, errTooLong
 	}
-	reader := parser.New()
-	reader.SetSQLMode(mysql.ModePipesAsConcat)
-	const frame = "SELECT 1 FROM t WHERE "
-	statement, err := reader.ParseOneStmt(frame+"(\n"+asMySQL(sql)+"\n)", "", "")
+	statement, err := parse("SELECT 1 FROM t WHERE (\n" + asMySQL(sql) + "\n)")
 	if err != nil {
 		_, near, _ := strings.Cut(err.Error(), `near "`)
 		near, _, _ = strings.Cut(near, "\n")
@@ -71,6 +69,17 @@ func Translate(sql string, columns Columns) (Expr, error) {
 	t := &translator{columns: columns}
 	e := t.expr(query.Where)
 	return e, t.err
+}
+
+func parse(sql string) (_ ast.StmtNode, err error) {
+	defer func() {
+		if recover() != nil { // as it does on a number of over 81 digits
+			err = errors.New("the parser gave up")
+		}
+	}()
+	reader := parser.New()
+	reader.SetSQLMode(mysql.ModePipesAsConcat)
+	return reader.ParseOneStmt(sql, "", "")
 }
 
 var hiveOnly = regexp.MustCompile(`(?is)'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|` + "`[^`]*`" + `|==|\bas\s+(\w+)`)

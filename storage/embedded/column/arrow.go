@@ -1,6 +1,7 @@
 package column
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"strconv"
@@ -77,7 +78,10 @@ func ReadArrow(file []byte) (_ []*Column, err error) {
 			err = fmt.Errorf("an Arrow file is malformed: %v", cause)
 		}
 	}()
-	reader, err := ipc.NewMappedFileReader(file)
+	if !hasFlatSchema(file) {
+		return nil, errors.New("an Arrow file has a schema that Cubist does not write")
+	}
+	reader, err := ipc.NewMappedFileReader(file, ipc.WithAllocator(noAllocator{memory.DefaultAllocator}))
 	if err != nil {
 		return nil, err
 	}
