@@ -40,6 +40,8 @@ type Source interface {
 	Prober
 	// Describe gives the tables that match the patterns. One that matches nothing is no error.
 	Describe(ctx context.Context, tables []TablePattern) (*tree.Schema, error)
+	// Tables names all that can be read, but for the engine's own, in any order.
+	Tables(ctx context.Context) ([]TablePattern, error)
 	// Snapshot fixes one view of the given tables until it is closed.
 	Snapshot(ctx context.Context, tables []*tree.Table) (Snapshot, error)
 	// String names the source for EXPLAIN and logs, without any secret.

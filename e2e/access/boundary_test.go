@@ -11,6 +11,7 @@ import (
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/chtest"
+	"github.com/cubist-db/cubist/internal/kafkatest"
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
@@ -99,20 +100,57 @@ func checkRoute(t *testing.T, route string, harmless bool, ask func(route string
 	}
 }
 
+// streamed makes sales a stream, so that the engine of its events runs each statement on it. It has the secret in a field that
+// is no column.
+func streamed(t *testing.T, project string) string {
+	topic := kafkatest.NewFake(t, 1, nil)
+	topic.Send(0, `{"at": "2024-01-01 10:00:00", "day": "2024-01-01", "city": "city0", "qty": 1, "salary": "`+secret+`"}`)
+	return strings.Replace(project, "    partition: day\n", "", 1) +
+		fmt.Sprintf("streams: [{name: sales, brokers: [%q], topic: %s, time: at, columns: {at: timestamp, day: date, city: text, qty: integer}}]\n", topic.Broker, topic.Name)
+}
+
 func TestNoRouteLeadsToAHiddenTableOrFile(t *testing.T) {
 	for kind, setUp := range sources {
 		t.Run(kind, func(t *testing.T) {
 			t.Parallel()
 			source, local := setUp(t)
-			s := harness.Serve(t, harness.Config{Project: shop, Source: source})
-			s.Build()
-			manager := addUser(s, "manager", "admin")
-			checkStatements(t, s, manager, local)
-			checkExpressions(t, s, manager, local)
-			if entries, _ := filepath.Glob(filepath.Join(filepath.Dir(local), "written*")); len(entries) > 0 {
-				t.Errorf("a statement wrote %v", entries)
-			}
+			checkRoutes(t, harness.Config{Project: shop, Source: source}, local)
 		})
+	}
+	t.Run("a stream with PostgreSQL", func(t *testing.T) {
+		t.Parallel()
+		source, local := sources["PostgreSQL"](t)
+		pgtest.Exec(t, source, "ALTER TABLE sales RENAME TO old_sales")
+		checkRoutes(t, harness.Config{Project: streamed(t, shop), Source: source}, local)
+	})
+	t.Run("a stream with a folder", func(t *testing.T) {
+		t.Parallel()
+		source, local := sources["folder"](t)
+		harness.Must(t, os.Remove(filepath.Join(source, "sales.csv")))
+		checkRoutes(t, harness.Config{Project: streamed(t, shop), Source: source}, local)
+	})
+	t.Run("a stream alone", func(t *testing.T) {
+		t.Parallel()
+		// The engine of the events can read the data directory.
+		data := t.TempDir()
+		project := streamed(t, strings.Replace(shop, "source: ${SOURCE_URL}\ntables: [notes]\n", "", 1))
+		checkRoutes(t, harness.Config{Project: project, Data: data}, writeFile(t, data, "payroll.csv", "salary\n"+secret+"\n"))
+	})
+}
+
+func checkRoutes(t *testing.T, config harness.Config, local string) {
+	s := harness.Serve(t, config)
+	harness.Await(t, "sales has rows", func() bool { return len(s.Query("SELECT 1 FROM sales")) > 0 })
+	s.Build()
+	manager := addUser(s, "manager", "admin")
+	checkStatements(t, s, manager, local)
+	checkExpressions(t, s, manager, config.Project, local)
+	if entries, _ := filepath.Glob(filepath.Join(filepath.Dir(local), "written*")); len(entries) > 0 {
+		t.Errorf("a statement wrote %v", entries)
+	}
+	if config.Source != "" {
+		harness.Contains(t, string(s.Call(harness.Admin, "GET", shopPath+"/source", nil).Body), `"name":"public"`)
+		harness.Contains(t, string(s.Call(harness.Admin, "GET", shopPath+"/source/public", nil).Body), `"name":"payroll"`, `"name":"salary"`, `"visible":false`)
 	}
 }
 
@@ -138,7 +176,7 @@ func checkStatements(t *testing.T, s *harness.Server, user harness.Login, local 
 			return string(reply.Body), reply.State() != ""
 		})
 	}
-	for _, path := range []string{shopPath + "/tables/payroll", shopPath + "/tables/payroll/cardinalities", shopPath + "/tables/..%2Fpayroll.csv"} {
+	for _, path := range []string{shopPath + "/tables/payroll", shopPath + "/tables/payroll/cardinalities", shopPath + "/tables/..%2Fpayroll.csv", shopPath + "/source/public"} {
 		checkRoute(t, path, false, func(path string) (string, bool) {
 			reply := s.Call(user, "GET", path, nil)
 			return string(reply.Body), reply.State() != ""
@@ -156,7 +194,7 @@ func checkStatements(t *testing.T, s *harness.Server, user harness.Login, local 
 }
 
 // checkExpressions puts each expression in queries, and in each place of a project file that takes one.
-func checkExpressions(t *testing.T, s *harness.Server, user harness.Login, local string) {
+func checkExpressions(t *testing.T, s *harness.Server, user harness.Login, project, local string) {
 	conn, expressions := connect(t, s.URLOf(user)), slices.Sorted(maps.Keys(routes(t, "expressions.sql", local)))
 	for _, query := range []string{"SELECT (%s)::text", "SELECT (%s)::text FROM sales", "EXPLAIN ANALYZE SELECT sum(qty) FROM sales GROUP BY (%s)::text || city"} {
 		for _, expression := range expressions {
@@ -166,15 +204,18 @@ func checkExpressions(t *testing.T, s *harness.Server, user harness.Login, local
 			})
 		}
 	}
+	head, _, _ := strings.Cut(project, "  - name: sales")
+	if _, streams, found := strings.Cut(project, "streams:"); found {
+		head = "streams:" + streams + head
+	}
 	for _, model := range []string{
 		`from: sales, cubes: [{name: cN, dimensions: ["(SQL)::text || city"]}]`,
 		`from: sales, cubes: [{name: cN, dimensions: [city], derived: [{column: "(SQL)::text || city", of: city}]}]`,
 		`from: sales, cubes: [{name: cN, measures: ["max((SQL)::text || city)"]}]`,
 		`from: sales, where: "(SQL)::text = city"`,
 		`from: sales, partition: "day + length((SQL)::text)"`,
-		`from: "sales JOIN notes ON note = city AND (SQL)::text = city"`,
+		`from: "sales JOIN sales other ON other.qty = sales.qty AND (SQL)::text = sales.city"`,
 	} {
-		const head = "project: shop\nsource: ${SOURCE_URL}\ntables: [notes]\nmodels:\n"
 		text := head
 		for i, expression := range expressions {
 			fill := strings.NewReplacer("mN", fmt.Sprint("m", i), "cN", fmt.Sprint("c", i), "SQL", strings.ReplaceAll(expression, `"`, `\"`))

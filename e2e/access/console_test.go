@@ -44,6 +44,7 @@ var inConsole = map[string]string{
 	"grant":        "POST /p/shop/members name=extra&role=query",
 	"revoke":       "POST /p/shop/members name=extra",
 
+	"browse tables": "GET /p/shop/source",
 	"show a table":  "POST /p/shop/source schema=public&table=payroll",
 	"add a project": "POST /projects name=fourth&source=${SOURCE_URL}",
 	"drop project":  "POST /p/shop/drop",

@@ -118,7 +118,7 @@ func TestOIDC(t *testing.T) {
 	bearer := func(token string) string { return s.Call(harness.Login{Token: token}, "GET", shopPath, nil).State() }
 	same(t, bearer(p.token(p.key, nil)), "")
 	same(t, bearer(p.token(newKey(t), nil)), "28P01")
-	for _, changes := range []object{{"aud": "other"}, {"iss": s.HTTP}, {"exp": 1}, {"sub": "2"}, {"email": "admin"}, {"email_verified": false}} {
+	for _, changes := range []object{{"aud": "other"}, {"iss": s.HTTP}, {"exp": 1}, {"sub": "2"}, {"email": "admin"}, {"email_verified": false}, {"email_verified": "false"}} {
 		if state := bearer(p.token(p.key, changes)); state != "28P01" {
 			t.Errorf("%v: %q", changes, state)
 		}

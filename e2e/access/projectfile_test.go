@@ -3,6 +3,7 @@ package access_test
 import (
 	"fmt"
 	"net/url"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -45,6 +46,33 @@ func TestAProjectsAdminCannotWidenIt(t *testing.T) {
 		string(s.Call(manager, "GET", shopPath+"/cubes", nil).Body), secret)
 	same(t, apply(s, manager, cube(`description: "costs $${PRICE}", notify: {to: ops@example.com}`)).State(), "")
 	same(t, apply(s, manager, strings.Replace(shop, "from: sales", "from: sales JOIN notes ON note = city", 1)).State(), "")
+}
+
+func TestAManagersFaultsTellNothingOfTheServer(t *testing.T) {
+	t.Parallel()
+	s, source := serveShop(t, "--watch-interval", "1h")
+	manager := addUser(s, "manager", "management")
+	fault := func(path, text string) string {
+		return string(s.Call(manager, "POST", "/api/v1/apply", object{"path": path, "text": text}).Body)
+	}
+	misspelt, unknownKey := strings.Replace(shop, "sum(qty)", "sum(qtty)", 1), strings.Replace(shop, "refresh", "refrsh", 1)
+	seen := fault("/home/ann/mine.yaml", misspelt) + fault("/home/ann/other.yaml", unknownKey) + fault("", misspelt) +
+		harness.Ask(s.URLOf(manager), "CALL cubist.clone('daily', 'daily')").Message
+	harness.Contains(t, seen, `"/home/ann/mine.yaml:9: `, `"/home/ann/other.yaml:9: `, `"project.yaml:9: `)
+	pgtest.Exec(t, source, "ALTER TABLE notes RENAME TO notes2")
+	harness.Lacks(t, seen+fault("", shop), filepath.Dir(s.ProjectFile), "notes2")
+}
+
+func TestBrowsingPassesOverWhatCannotBeRead(t *testing.T) {
+	t.Parallel()
+	folder, _ := sources["folder"](t)
+	writeFile(t, folder, "damaged.parquet", "no Parquet")
+	s := harness.Serve(t, harness.Config{Project: shop, Source: folder})
+	var seen []string
+	for _, table := range harness.Decode[struct{ Items []object }](t, s.Call(harness.Admin, "GET", shopPath+"/source/public", nil)).Items {
+		seen = append(seen, fmt.Sprintln(table["name"], table["visible"], table["obstacle"] != nil))
+	}
+	same(t, strings.Join(seen, ""), "damaged false true\nnotes true false\npayroll false false\nsales true false\n")
 }
 
 func TestRowSecurityMustBeAccepted(t *testing.T) {

@@ -80,6 +80,8 @@ func TestClients(t *testing.T) {
 			})
 		}
 		t.Run("psql_lists", p.testLists)
+		t.Run("catalogs_with_tables", p.testCatalogsWithTables)
+		t.Run("collations", p.testCollations)
 		t.Run("probes", p.testProbes)
 		t.Run("pgx", p.testPgx)
 		t.Run("types", p.testTypes)
@@ -137,6 +139,41 @@ func (p pair) testLists(t *testing.T) {
 	} {
 		if got := run(t, "psql", "-XAt", "-c", command, p.cubist.URL); !regexp.MustCompile(want).MatchString(got) {
 			t.Errorf("%s printed %q, want %s", command, got, want)
+		}
+	}
+}
+
+func (p pair) testCatalogsWithTables(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT relname, relkind, count(*) FROM pg_class, store WHERE relname IN ('sales', 'store') GROUP BY 1, 2 ORDER BY 1",
+		"SELECT (SELECT count(*) FROM sales), (SELECT count(*) FROM information_schema.columns WHERE table_name = 'sales')",
+		"SELECT s.id, a.attname FROM store s LEFT JOIN pg_attribute a ON attnum = s.id AND attrelid IN (SELECT oid FROM pg_class WHERE relname = 'store') ORDER BY 1",
+		"SELECT id, (SELECT max(column_name::text) FROM information_schema.columns WHERE table_name = 'store' AND ordinal_position = id) FROM store ORDER BY 1",
+		"WITH c AS (SELECT attnum, format_type(atttypid, atttypmod) t FROM pg_attribute WHERE attrelid = 'sales'::regclass) SELECT id, t FROM c JOIN store ON id = attnum ORDER BY 1",
+		"SELECT name FROM store UNION ALL SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'",
+		"SELECT count(*) FROM store WHERE NOT EXISTS (SELECT FROM pg_class WHERE relname = 'none') AND id NOT IN (SELECT 1 FROM pg_tables WHERE false)",
+		"SELECT setting, count(*) FROM pg_settings p, store WHERE p.name = 'standard_conforming_strings' GROUP BY 1",
+	} {
+		for _, mode := range harness.Modes {
+			if difference := harness.Difference(mode.Ask(p.cubist.URL, sql), mode.Ask(p.postgres, sql), strings.Contains(sql, "ORDER BY")); difference != "" {
+				t.Errorf("%s\n%s", sql, difference)
+			}
+		}
+	}
+	if got := p.cubist.Query("SELECT count(*) > 0 FROM cubist.cubes, store"); got[0][0] != "t" {
+		t.Errorf("a view with a table gives %v", got)
+	}
+	harness.Refused(t, harness.Ask(p.cubist.URL, "SELECT c.oid::regclass FROM pg_class c, store"), "0A000", "regclass")
+}
+
+func (p pair) testCollations(t *testing.T) {
+	for _, sql := range []string{
+		"SELECT 'a' COLLATE nosuch", "SELECT relname COLLATE nosuch FROM pg_class", "SELECT length('a' COLLATE nosuch), count(*) FROM sales",
+		"SELECT channel COLLATE nosuch, count(*) FROM sales GROUP BY channel", "SELECT count(*) FROM sales WHERE channel = 'web' COLLATE nosuch",
+		"SELECT channel, count(*) FROM sales GROUP BY channel ORDER BY channel COLLATE nosuch",
+	} {
+		if answer := harness.Ask(p.cubist.URL, sql); !strings.Contains(answer.Message, "nosuch") {
+			t.Errorf("%s gives %.200v", sql, answer)
 		}
 	}
 }

@@ -24,6 +24,8 @@ INSERT INTO sales SELECT date '2024-01-01' + n % 60, 1 + n % 4, (ARRAY['web', 's
 FROM generate_series(1, 2000) n;
 CREATE TABLE "<b>odd</b> 'table'" ("<i>column</i>" text);
 CREATE TABLE secrets (word text);
+CREATE SCHEMA archive;
+CREATE TABLE archive.returns (reason text);
 ANALYZE`
 
 const shopProject = `

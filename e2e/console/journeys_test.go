@@ -24,6 +24,9 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 	b.Type("dialog [name=name]", "shop\r")
 
 	b.Click("#first-steps a", "Browse the source")
+	b.Click("#schemas a", "archive0 of 1")
+	b.See("tbody tr", "reason")
+	b.Click("#schemas a", "public")
 	b.Click("[value=sales]", "")
 	b.Click("[value=store]", "")
 	b.Click("button", "Make visible")

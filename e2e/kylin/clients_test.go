@@ -57,6 +57,10 @@ func replayJDBC(c client) {
 	reply = c.one("POST", "/query", object{"project": "bookshop", "params": []object{param("java.lang.String", "web|shop"), param("", "fair")},
 		"sql": "select intersect_count(reader_id, channel, array[?, ?]) = intersect_count(reader_id, channel, array['web|shop', 'fair']) from sales"})
 	c.expect(reply["results"], "[[true]]")
+
+	reply = c.one("POST", "/query", object{"project": "bookshop", "params": []object{param("java.lang.String", "2.5"), param("java.lang.String", "2.5")},
+		"sql": "select max(book_id) from sales where book_id < ? and channel <> ?"})
+	c.expect(reply["results"], "[[2]]")
 }
 
 // datasource makes the three calls that begin each of kylinpy's commands on a cube.

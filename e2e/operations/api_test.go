@@ -14,6 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/routers/legacy"
 
 	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
 // api holds each exchange to the server's OpenAPI document.
@@ -105,6 +106,9 @@ func (a *api) checkViews() {
 	same(t, a.ok("GET "+cube+"/segments", nil)["total"], a.Query("SELECT count(*) FROM cubist.segments")[0][0])
 	harness.Contains(t, a.cli("version"), a.ok("GET /version", nil)["version"].(string))
 
+	same(t, a.ok("GET "+project+"/source", nil)["items"], "[map[name:public tables:3 visible:3]]")
+	same(t, column(a.ok("GET "+project+"/source/public", nil), "name"), "[sales slow store]")
+
 	first, second := a.ok("GET "+project+"/tables?limit=2", nil), a.ok("GET "+project+"/tables?limit=2&offset=2", nil)
 	same(t, []any{column(first, "name"), first["next_offset"], column(second, "name"), second["next_offset"], second["total"]}, "[[sales slow] 2 [store] <nil> 3]")
 	same(t, a.ok("GET "+project+"/tables?offset=9", nil)["items"], "[]")
@@ -188,6 +192,9 @@ func (a *api) checkErrors() {
 func (a *api) checkChanges() {
 	backup := a.expect(http.StatusOK, "GET /backup", nil).Body
 	a.expect(http.StatusOK, "GET /diagnosis", nil)
+	pgtest.Exec(a.t, a.source, "CREATE SCHEMA old; CREATE TABLE old.sales (n int)")
+	a.ok("POST "+project+"/source/old", object{"tables": []string{"sales"}})
+	a.Query("TABLE old.sales")
 	a.ok("POST "+cube+"/clone", object{"name": "copy"})
 	for _, line := range []string{"POST " + cube + "/disable", "POST " + cube + "/purge", "POST " + cube + "/enable", "DELETE " + cube} {
 		a.ok(line, nil)

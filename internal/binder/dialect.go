@@ -50,6 +50,15 @@ func (b *binder) label(c column) string {
 	return c.name
 }
 
+// expands reports whether the dialect has a meaning of its own for an operator.
+func (b *binder) expands(name string, args ...*tree.Expr) bool {
+	if b.statement.dialect == nil {
+		return false
+	}
+	sql, err := b.statement.dialect.Expand(name, args)
+	return sql != "" || err != nil
+}
+
 // expand binds what the dialect makes of a function or operator, or gives nil.
 func (b *binder) expand(name string, args []*tree.Expr) *tree.Expr {
 	if b.statement.dialect == nil {

@@ -138,7 +138,7 @@ func (b *binder) inList(name string, n *pg.A_Expr) *tree.Expr {
 	left, items := b.expr(n.Lexpr), b.exprs(n.Rexpr.GetList().Items)
 	fixed, varying := []*tree.Expr{left}, []*tree.Expr(nil)
 	for _, item := range items {
-		if b.columnOf(item, b.level) != nil {
+		if b.columnOf(item, b.level) != nil || b.expands(name, left, item) {
 			varying = append(varying, item)
 		} else {
 			fixed = append(fixed, item)

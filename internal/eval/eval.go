@@ -68,6 +68,14 @@ type node struct {
 // builder makes the Func of a node, or gives nil.
 type builder func(n *node) Func
 
+// buildCollate leaves a collation that the schema does not know to the engine, which says whether it exists.
+func buildCollate(n *node) Func {
+	if schema := n.env.Schema; n.Type.Collation != "" && (schema == nil || !schema.HasCollation(n.Type.Collation)) {
+		return nil
+	}
+	return n.args[0]
+}
+
 func builderOf(kind tree.Kind) builder {
 	switch kind {
 	case tree.Call, tree.Operator:
@@ -75,7 +83,7 @@ func builderOf(kind tree.Kind) builder {
 	case tree.Cast:
 		return buildCast
 	case tree.Collate:
-		return func(n *node) Func { return n.args[0] }
+		return buildCollate
 	case tree.And, tree.Or:
 		return buildConnective
 	case tree.Not:

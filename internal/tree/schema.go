@@ -106,6 +106,12 @@ func (s *Schema) Equates(t value.Type) bool {
 	return t.HasKey() && (!t.IsText() || s.collation(t.Collation).Deterministic)
 }
 
+// HasCollation reports whether a collation is known to exist.
+func (s *Schema) HasCollation(name string) bool {
+	_, described := s.Collations[name]
+	return described || s.collation(name).Bytewise
+}
+
 func (s *Schema) collation(name string) Collation {
 	if name == `"pg_catalog"."C"` || name == `"pg_catalog"."POSIX"` {
 		return Collation{Locale: "C", Bytewise: true, Deterministic: true}

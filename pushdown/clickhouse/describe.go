@@ -79,6 +79,19 @@ func (s *source) tables(ctx context.Context, names []tableName) (tables []*table
 	return tables, err
 }
 
+func (s *source) Tables(ctx context.Context) (names []pushdown.TablePattern, err error) {
+	rows, err := s.client.Rows(ctx, `SELECT database, name FROM system.tables
+		WHERE lower(database) NOT IN ('', 'system', 'information_schema') AND NOT startsWith(name, '.inner')`)
+	for _, r := range rows {
+		name := pushdown.TablePattern{Schema: r[0].Text(), Name: r[1].Text()}
+		if name.Schema == s.client.Database {
+			name.Schema = defaultSchema
+		}
+		names = append(names, name)
+	}
+	return names, err
+}
+
 func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern) (*tree.Schema, error) {
 	s.zone.Store(nil)
 	zone, err := s.timeZone(ctx)

@@ -25,8 +25,9 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 	return postgres.Open(config)
 }
 
-// Project binds the text of the project file at path to the tables that its source has now. Any fault is an error.
-func Project(ctx context.Context, sources *pushdown.Sources, path, text string) (*catalog.Project, error) {
+// Project binds the text of the project file at path to the tables that its source has now. Any fault is an error,
+// which with suggestHidden may name a table that the file does not.
+func Project(ctx context.Context, sources *pushdown.Sources, path, text string, suggestHidden bool) (*catalog.Project, error) {
 	draft, err := bind.Read(path, text)
 	if err != nil {
 		return nil, err
@@ -41,6 +42,9 @@ func Project(ctx context.Context, sources *pushdown.Sources, path, text string) 
 		return nil, draft.SourcePlace().Wrap(err)
 	}
 	return draft.Bind(schema, func(name string) []*tree.Table {
+		if !suggestHidden {
+			return schema.Tables
+		}
 		// This only serves a suggestion, which can be done without.
 		if all, err := source.Describe(ctx, []pushdown.TablePattern{{Schema: name}}); err == nil {
 			return all.Tables

@@ -62,6 +62,14 @@ func unreachable(root string, cause error) error {
 func (s *source) String() string { return "folder " + s.root }
 func (s *source) Close()         { s.db.Close() }
 
+func (s *source) Tables(context.Context) (names []pushdown.TablePattern, err error) {
+	places, err := s.places()
+	for _, place := range places {
+		names = append(names, pushdown.TablePattern{Schema: place.Schema, Name: place.Name})
+	}
+	return names, err
+}
+
 func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern) (*tree.Schema, error) {
 	places, err := s.places()
 	if err != nil {

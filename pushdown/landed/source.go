@@ -74,6 +74,14 @@ func (s *source) delegates(q *tree.Query) bool {
 	return s.base != nil && !slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.TableScan && s.holds(r.Table) })
 }
 
+// Tables leaves out the streams, which are always visible.
+func (s *source) Tables(ctx context.Context) ([]pushdown.TablePattern, error) {
+	if s.base == nil {
+		return nil, nil
+	}
+	return s.base.Tables(ctx)
+}
+
 func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern) (*tree.Schema, error) {
 	schema := tree.Schema{TimeZone: "UTC", Collations: duck.Collations()}
 	if s.base != nil {

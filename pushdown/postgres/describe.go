@@ -19,6 +19,8 @@ var (
 	rootsSQL string
 	//go:embed sql/describe.sql
 	describeSQL string
+	//go:embed sql/tables.sql
+	tablesSQL string
 )
 
 // noJIT is for queries of the catalog, whose costs the planner overrates so much that it would compile them.
@@ -72,6 +74,11 @@ func (s *source) Describe(ctx context.Context, patterns []pushdown.TablePattern)
 		return nil, err
 	}
 	return d.schema(), nil
+}
+
+func (s *source) Tables(ctx context.Context) (names []pushdown.TablePattern, err error) {
+	err = queryJSON(ctx, s, &names, tablesSQL)
+	return names, err
 }
 
 func patternsJSON(patterns []pushdown.TablePattern) []byte {

@@ -33,16 +33,17 @@ var (
 	ViewQueries = Action{"view other users' queries", catalog.ManagementRole}
 
 	Grant = Action{"grant and revoke roles", catalog.AdminRole}
-	// Configure covers what a project may cost its source and the server.
+	// Configure covers what a project may cost its source.
 	Configure = Action{"change the project's limits", catalog.AdminRole}
 )
 
 // The actions of a server administrator.
 var (
 	// ChooseSource covers adding a project, making a table visible, and using ${NAME}.
-	ChooseSource = Action{Name: "choose a source, make a table visible or use ${NAME}"}
-	DropProject  = Action{Name: "drop a project"}
-	ManageUsers  = Action{Name: "manage users"}
+	ChooseSource      = Action{Name: "choose a source, make a table visible or use ${NAME}"}
+	DropProject       = Action{Name: "drop a project"}
+	ManageUsers       = Action{Name: "manage users"}
+	ExceedBuildLimits = Action{Name: "give a build more memory or workers than the server's settings"}
 	// Operate covers backups, diagnosis, and the sessions of other users.
 	Operate = Action{Name: "operate the server"}
 )

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/cubist-db/cubist/catalog"
-	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/planner/advisor"
 	"github.com/cubist-db/cubist/server/access"
 )
@@ -29,23 +28,11 @@ func (s Caller) Accept(projectName string, ids []string) error {
 		if err != nil {
 			return err
 		}
-		definition := old.Definition
-		definition.History.Edited = true
-		if definition.Text, err = s.Advisor.Accepted(old, ids); err != nil {
-			return err
-		}
-		if err := s.checkApplication(e.Version, projectName, definition.Text); err != nil {
-			return err
-		}
-		next, err := bind.Project(definition)
+		text, err := s.Advisor.Accepted(old, ids)
 		if err != nil {
-			return fileError(err)
+			return err
 		}
-		if len(next.Broken) > len(old.Broken) {
-			return fileError(next.Broken[len(next.Broken)-1].Cause)
-		}
-		e.Define(next)
-		return nil
+		return s.redefine(e, old, text)
 	})
 }
 

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgerrcode"
@@ -45,8 +46,11 @@ func (s Caller) Apply(ctx context.Context, a Application) (plan Plan, err error)
 	name := projectfile.NameOf(a.Text)
 	if old := s.Catalog.Current().Projects[name]; old != nil {
 		a.Text = projectfile.RestoreSecrets(a.Text, old.Text)
-		// A folder may be named relative to the file.
-		if a.Path == "" || !s.Allows(access.ChooseSource, "") {
+		// A folder may be named relative to the file, so only whoever may choose a source can move it.
+		if given := a.Path; !s.Allows(access.ChooseSource, "") {
+			a.Path = old.Path
+			defer func() { err = renamed(err, old.Path, given) }()
+		} else if given == "" {
 			a.Path = old.Path
 		}
 	}
@@ -66,7 +70,7 @@ func (s Caller) apply(ctx context.Context, name string, a Application) (plan Pla
 	if err := projectfile.CheckRestored(a.Path, a.Text); err != nil {
 		return plan, fileError(err)
 	}
-	project, err := connect.Project(ctx, s.Sources, a.Path, a.Text)
+	project, err := connect.Project(ctx, s.Sources, a.Path, a.Text, s.Allows(access.ChooseSource, ""))
 	if err != nil {
 		return plan, fileError(err)
 	}
@@ -157,6 +161,16 @@ func fileError(err error) error {
 		code = pgerrcode.ConnectionFailure
 	}
 	return sqlerr.New(code, "%w", err)
+}
+
+// renamed gives an error that speaks of the server's file at path by the name that its reader knows, or without its folder.
+func renamed(err error, path, name string) error {
+	if err == nil || !strings.Contains(err.Error()+sqlerr.From(err).Detail, path) {
+		return err
+	}
+	shown, rename := *sqlerr.From(err), strings.NewReplacer(path, cmp.Or(name, filepath.Base(path))).Replace
+	shown.Message, shown.Detail = rename(err.Error()), rename(shown.Detail)
+	return &shown
 }
 
 func checksum(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -5,6 +5,8 @@ import (
 	"reflect"
 	"slices"
 
+	"github.com/dustin/go-humanize"
+
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/catalog/projectfile"
@@ -47,8 +49,34 @@ func (s Caller) checkApplication(v *catalog.Version, name, text string) error {
 	if widening := widens(old, &draft.Outline); widening != "" {
 		return refuse("The file %s.", widening)
 	}
+	if err := s.checkBuildLimits(old, text); err != nil {
+		return err
+	}
 	if draft.Outline.Pushdown != old.Pushdown {
 		return s.Check(access.Configure, name)
+	}
+	return nil
+}
+
+// checkBuildLimits refuses a build that may take more of the server than both its own settings and a cube of old allow.
+func (s Caller) checkBuildLimits(old *catalog.Project, text string) error {
+	most := s.Builder.Limits()
+	for _, cube := range old.Cubes {
+		most.Memory, most.Workers = max(most.Memory, cube.Memory), max(most.Workers, cube.Workers)
+	}
+	file, err := projectfile.Parse(old.Path, text)
+	if err != nil {
+		return fileError(err)
+	}
+	for _, model := range file.Models {
+		for _, cube := range model.Cubes {
+			if build := cube.Build; build.Memory.Value <= most.Memory && build.Workers.Value <= most.Workers {
+				continue
+			} else if err := s.Check(access.ExceedBuildLimits, old.Name); err != nil {
+				return sqlerr.From(err).WithHint("Keep the build of cube %s, on line %d, within %s and %d workers.",
+					cube.Name.Value, build.Line, humanize.IBytes(uint64(most.Memory)), most.Workers)
+			}
+		}
 	}
 	return nil
 }

@@ -68,21 +68,30 @@ func (s Caller) editText(verb, project, cube string, change func(path, text stri
 		if err != nil {
 			return err
 		}
-		definition := old.Definition
-		definition.History.Edited = true
-		if definition.Text, err = change(old.Path, old.Text); err != nil {
-			return fileError(err)
-		}
-		if err := s.checkApplication(e.Version, project, definition.Text); err != nil {
-			return err
-		}
-		next, err := bind.Project(definition)
+		text, err := change(old.Path, old.Text)
 		if err != nil {
-			return fileError(err)
+			return renamed(fileError(err), old.Path, "")
 		}
-		e.Define(next)
-		return nil
+		return s.redefine(e, old, text)
 	})
+}
+
+// redefine gives a project another file, without asking its source. It must break no further cube.
+func (s Caller) redefine(e *catalog.Edit, old *catalog.Project, text string) (err error) {
+	defer func() { err = renamed(err, old.Path, "") }()
+	if err := s.checkApplication(e.Version, old.Name, text); err != nil {
+		return err
+	}
+	definition := old.Definition
+	definition.Text, definition.History.Edited = text, true
+	next, err := bind.Project(definition)
+	if err != nil {
+		return fileError(err)
+	} else if len(next.Broken) > len(old.Broken) {
+		return fileError(next.Broken[len(next.Broken)-1].Cause)
+	}
+	e.Define(next)
+	return nil
 }
 
 // Verification is the outcome of comparing a cube with its source.

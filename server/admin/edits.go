@@ -9,10 +9,7 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/sqlerr"
-	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/planner/advisor/star"
 	"github.com/cubist-db/cubist/realization"
-	"github.com/cubist-db/cubist/server/access"
 )
 
 // checkBase refuses an edit of a file that is no longer the project's.
@@ -48,47 +45,6 @@ func (s Caller) editFile(ctx context.Context, project string, change func(file p
 		return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "this change would drop built data").WithHint("Make it in the project file.")
 	}
 	return err
-}
-
-// SourceTables lists the tables in a schema of a project's source, be they visible or not.
-func (s Caller) SourceTables(ctx context.Context, projectName, schema string) (tables []Table, err error) {
-	project, err := s.Project(access.ChooseSource, projectName)
-	if err != nil {
-		return nil, err
-	}
-	described, err := s.describeSource(ctx, project, schema)
-	if err != nil {
-		return nil, err
-	}
-	for _, table := range described.Tables {
-		tables = append(tables, DescribeTable(table))
-	}
-	return tables, nil
-}
-
-func (s Caller) describeSource(ctx context.Context, project *catalog.Project, schema string) (*tree.Schema, error) {
-	source, err := s.Sources.Open(project)
-	if err != nil {
-		return nil, err
-	}
-	defer source.Close()
-	return source.Describe(ctx, []catalog.TablePattern{{Schema: schema}})
-}
-
-// ShowTables makes tables of one schema visible.
-func (s Caller) ShowTables(ctx context.Context, project, schema string, names []string) error {
-	if err := s.Check(access.ChooseSource, project); err != nil {
-		return err
-	}
-	if len(names) == 0 {
-		return sqlerr.New(pgerrcode.InvalidParameterValue, "choose at least one table")
-	}
-	return s.editFile(ctx, project, func(file projectfile.Node) error {
-		for _, name := range names {
-			file.Append("tables", projectfile.Scalar(projectfile.Literal(star.TableSQL(&tree.Table{Schema: schema, Name: name}))))
-		}
-		return nil
-	})
 }
 
 // Extend adds to a cube what the fixes of a miss name. Each is a realization.Reason's Fix that is an addition.

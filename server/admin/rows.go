@@ -56,7 +56,7 @@ func (s *Service) cubes(project *catalog.Project) []Cube {
 		rows = append(rows, row)
 	}
 	for _, broken := range project.Broken {
-		rows = append(rows, Cube{Name: broken.Name, State: "broken", Error: broken.Cause.Error()})
+		rows = append(rows, Cube{Name: broken.Name, State: "broken", Error: renamed(broken.Cause, project.Path, "").Error()})
 	}
 	return rows
 }

@@ -103,16 +103,17 @@ func (s Caller) Export(name string) (string, error) {
 	return projectfile.HideSecrets(project.Text), nil
 }
 
-// DropProject removes a project, all of its cubes, and the roles on it.
+// DropProject removes a project, all of its cubes, and the roles and saved queries on it.
 func (s Caller) DropProject(name string) error {
 	return s.edit(access.DropProject, on("drop project", name, ""), func(e *catalog.Edit) error {
 		_, err := findProject(e.Version, name)
 		delete(e.Projects, name)
+		isOurs := func(q catalog.SavedQuery) bool { return q.Project == name }
 		for _, user := range e.Users {
-			if user.Role(name) != "" {
+			if user.Role(name) != "" || slices.ContainsFunc(user.Queries, isOurs) {
 				user = user.Clone()
 				delete(user.Roles, name)
-				e.Users[user.Name] = user
+				user.Queries, e.Users[user.Name] = slices.DeleteFunc(user.Queries, isOurs), user
 			}
 		}
 		return err
@@ -144,7 +145,7 @@ func findBound(v *catalog.Version, projectName, cube string) (*catalog.Project, 
 	}
 	for _, broken := range project.Broken {
 		if broken.Name == cube {
-			return nil, sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "cube %q no longer fits its source: %s", cube, broken.Cause)
+			return nil, sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "cube %q no longer fits its source: %s", cube, renamed(broken.Cause, project.Path, ""))
 		}
 	}
 	return project, nil

@@ -76,7 +76,7 @@ func Write(ctx context.Context, s admin.Caller, to io.Writer, data bool) error {
 			})
 		}
 		if err == nil && data {
-			err = s.Landed.Export(context.Background(), v.Logs, func(name string, size int64, content io.Reader) error {
+			err = s.Landed.Export(ctx, v.Logs, func(name string, size int64, content io.Reader) error {
 				return add(files, storeFolder+landedFolder+name, size, content)
 			})
 		}

@@ -2,12 +2,10 @@
 package console
 
 import (
-	"encoding/json"
 	"errors"
 	"net/http"
 	"net/url"
 	"strings"
-	"time"
 
 	"github.com/jackc/pgerrcode"
 
@@ -28,8 +26,6 @@ const (
 	maxForm = 6 * projectfile.MaxBytes
 	// maxLoginForm is all that is read before a login.
 	maxLoginForm = 16 << 10
-	// patience is how long a client may take to accept an answer.
-	patience = time.Minute
 )
 
 // Console is what the pages are served from.
@@ -67,9 +63,7 @@ func (c *Console) serve(serve handler, limit int64) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		header := w.Header()
 		header.Set("Content-Security-Policy", policy)
-		header.Set("X-Content-Type-Options", "nosniff")
 		header.Set("Referrer-Policy", "same-origin")
-		header.Set("Cache-Control", "no-store")
 		r.Body = http.MaxBytesReader(w, r.Body, limit)
 		q := &request{Caller: c.Service.As(nil), console: c, w: w, r: r}
 		if err := serve(q); err != nil {
@@ -134,7 +128,7 @@ func does(act func(*request) (outcome, error)) handler {
 
 func (q *request) finish(done outcome) error {
 	if q.scripted() {
-		q.writeJSON(http.StatusOK, done)
+		rest.WriteJSON(q.w, http.StatusOK, done)
 		return nil
 	}
 	if from, err := url.Parse(q.r.Referer()); done.Location == "" && err == nil {
@@ -142,17 +136,6 @@ func (q *request) finish(done outcome) error {
 	}
 	http.Redirect(q.w, q.r, access.LocalPath(done.Location), http.StatusSeeOther)
 	return nil
-}
-
-func (q *request) begin(status int, media string) {
-	q.w.Header().Set("Content-Type", media)
-	_ = http.NewResponseController(q.w).SetWriteDeadline(time.Now().Add(patience)) // it fails only for a client that has gone
-	q.w.WriteHeader(status)
-}
-
-func (q *request) writeJSON(status int, done outcome) {
-	q.begin(status, "application/json")
-	_ = json.NewEncoder(q.w).Encode(done) // likewise
 }
 
 // fault is an error as it is shown.
@@ -190,7 +173,7 @@ func (q *request) fail(err error) {
 	if refused := status == http.StatusForbidden || errors.Is(err, access.ErrNoLogin); !refused {
 		status = http.StatusOK
 	}
-	q.writeJSON(status, outcome{Faults: faultsOf(err)})
+	rest.WriteJSON(q.w, status, outcome{Faults: faultsOf(err)})
 }
 
 // unknownAction is the error for a form that names no action of its page.

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"regexp"
 
+	"github.com/cubist-db/cubist/server/rest"
 	"github.com/cubist-db/cubist/server/session"
 )
 
@@ -16,7 +17,7 @@ func (q *request) exportQuery() error {
 		return err
 	}
 	q.w.Header().Set("Content-Disposition", `attachment; filename="query.csv"`)
-	q.begin(http.StatusOK, "text/csv; charset=utf-8")
+	rest.Begin(q.w, http.StatusOK, "text/csv; charset=utf-8")
 	_ = writeCSV(q.w, answer) // it fails only for a client that has gone
 	return nil
 }

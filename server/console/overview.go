@@ -27,7 +27,6 @@ type overview struct {
 	Verified  time.Time
 	Running   []admin.Job
 	Attention []concern
-	Streams   []admin.Stream
 	Largest   []admin.Cube
 }
 
@@ -47,11 +46,7 @@ func (q *request) overviewPage() error {
 	if err != nil {
 		return err
 	}
-	streams, err := q.Streams(q.project())
-	if err != nil {
-		return err
-	}
-	view := overview{Project: summary, Tables: len(project.Schema.Tables), traffic: trafficOf(queries), Streams: streams, Attention: q.concerns(summary, streams)}
+	view := overview{Project: summary, Tables: len(project.Schema.Tables), traffic: trafficOf(queries), Attention: q.concerns(summary)}
 	for _, cube := range summary.Cubes {
 		view.Bytes, view.SourceRows = view.Bytes+cube.Bytes, view.SourceRows+cube.SourceRows
 		if at := cube.VerifiedAt; cube.State != "disabled" && !at.IsZero() && (view.Verified.IsZero() || at.Before(view.Verified)) {
@@ -80,11 +75,11 @@ var troubles = []concern{
 	{State: "empty", Text: "It has not been built."},
 }
 
-func (q *request) concerns(project admin.Project, streams []admin.Stream) (all []concern) {
+func (q *request) concerns(project admin.Project) (all []concern) {
 	if project.SourceDown {
 		all = append(all, concern{"down", "The source", "It cannot be reached. Only what cubes cover is answered.", q.at("tables")})
 	}
-	for _, stream := range streams {
+	for _, stream := range project.Streams {
 		if stream.Error != "" {
 			all = append(all, concern{stream.State, "Stream " + stream.Name, stream.Error, "#streams"})
 		}

@@ -5,7 +5,6 @@ import (
 	"embed"
 	"fmt"
 	"html/template"
-	"io/fs"
 	"maps"
 	"net/http"
 	"slices"
@@ -16,12 +15,11 @@ import (
 	"github.com/zeebo/xxh3"
 
 	"github.com/cubist-db/cubist/server/access"
+	"github.com/cubist-db/cubist/server/rest"
 )
 
 //go:embed templates static
 var embedded embed.FS
-
-var files fs.FS = embedded
 
 // templates holds each page's, once it has been asked for.
 var templates sync.Map
@@ -30,7 +28,7 @@ func templateOf(name string) (*template.Template, error) {
 	if known, ok := templates.Load(name); ok {
 		return known.(*template.Template), nil
 	}
-	parsed, err := template.New("layout.html").Funcs(formats).ParseFS(files, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
+	parsed, err := template.New("layout.html").Funcs(formats).ParseFS(embedded, "templates/layout.html", "templates/parts.html", "templates/"+name+".html")
 	if err == nil {
 		templates.Store(name, parsed)
 	}
@@ -53,7 +51,7 @@ func serveStatic(w http.ResponseWriter, r *http.Request) {
 	if "/static/"+r.PathValue("version") == staticPath() {
 		w.Header().Set("Cache-Control", "max-age=31536000, immutable")
 	}
-	http.ServeFileFS(w, r, files, "static/"+r.PathValue("file"))
+	http.ServeFileFS(w, r, embedded, "static/"+r.PathValue("file"))
 }
 
 // page is what every template is given.
@@ -95,7 +93,7 @@ func (q *request) render(status int, name, title string, data any) error {
 	if err := parsed.Execute(&out, p); err != nil {
 		return err
 	}
-	q.begin(status, "text/html; charset=utf-8")
+	rest.Begin(q.w, status, "text/html; charset=utf-8")
 	_, _ = out.WriteTo(q.w) // it fails only for a client that has gone
 	return nil
 }

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"slices"
-	"strings"
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/planner/advisor/star"
@@ -45,9 +44,11 @@ func (q *request) tablesPage() error {
 	return q.show("tables", "Tables", view)
 }
 
-type sourceTable struct {
-	admin.Table
-	Visible bool
+type sourceView struct {
+	Source, Schema string
+	Schemas        []admin.SourceSchema
+	Tables         []admin.SourceTable
+	Faults         []fault
 }
 
 func (q *request) sourcePage() error {
@@ -55,23 +56,14 @@ func (q *request) sourcePage() error {
 	if err != nil {
 		return err
 	}
-	view := struct {
-		Schema, Source string
-		Schemas        []string
-		Tables         []sourceTable
-		Faults         []fault
-	}{Schema: cmp.Or(strings.TrimSpace(q.field("schema")), "public"), Source: project.Source.Identity, Schemas: []string{"public"}}
-	for _, table := range project.Schema.Tables {
-		if !slices.Contains(view.Schemas, table.Schema) {
-			view.Schemas = append(view.Schemas, table.Schema)
-		}
+	view := sourceView{Source: project.Source.Identity}
+	if view.Schemas, err = q.SourceSchemas(q.r.Context(), q.project()); err == nil && len(view.Schemas) > 0 {
+		usual := max(0, slices.IndexFunc(view.Schemas, func(schema admin.SourceSchema) bool { return schema.Name == "public" }))
+		view.Schema = cmp.Or(q.field("schema"), view.Schemas[usual].Name)
+		view.Tables, err = q.SourceTables(q.r.Context(), q.project(), view.Schema)
 	}
-	tables, err := q.SourceTables(q.r.Context(), q.project(), view.Schema)
 	if err != nil {
 		view.Faults = faultsOf(err)
-	}
-	for _, table := range tables {
-		view.Tables = append(view.Tables, sourceTable{table, project.Schema.Table(table.Schema, table.Name) != nil})
 	}
 	return q.show("source", "Browse the source", view)
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/server/rest"
 )
 
 // maxBodyBytes leaves room for the longest statement, escaped.
@@ -58,17 +59,6 @@ func page[T any](c call, items []T) ([]T, error) {
 	return append([]T{}, items[:min(limit, len(items))]...), errors.Join(offsetErr, limitErr)
 }
 
-// writeJSON writes no spaces and escapes no markup, since Zeppelin reads the reply by pattern.
-func writeJSON(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json;charset=UTF-8")
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	w.WriteHeader(status)
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // only a client that has gone can fail it
-}
-
 func writeError(w http.ResponseWriter, r *http.Request, err error, unknownName int) {
 	known, status := sqlerr.From(err), http.StatusInternalServerError
 	switch {
@@ -88,7 +78,7 @@ func writeError(w http.ResponseWriter, r *http.Request, err error, unknownName i
 			message += "\n" + more
 		}
 	}
-	writeJSON(w, status, map[string]any{"code": "999", "data": nil, "msg": message, "exception": message, "stacktrace": nil, "url": r.URL.Path})
+	rest.WriteJSON(w, status, map[string]any{"code": "999", "data": nil, "msg": message, "exception": message, "stacktrace": nil, "url": r.URL.Path})
 }
 
 // uuidOf gives the same UUID for the same names.

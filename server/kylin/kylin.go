@@ -11,6 +11,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/rest"
 	"github.com/cubist-db/cubist/server/session"
 )
 
@@ -66,7 +67,7 @@ func New(service *admin.Service, sessions *session.Manager) http.Handler {
 			if err != nil {
 				writeError(w, r, err, unknownName)
 			} else {
-				writeJSON(w, http.StatusOK, result)
+				rest.WriteJSON(w, http.StatusOK, result) // Zeppelin reads it by pattern, and so needs it just so
 			}
 		})
 	}

@@ -3,6 +3,7 @@ package kylin
 import (
 	"encoding/json"
 	"net/netip"
+	"slices"
 	"strings"
 	"time"
 
@@ -10,6 +11,7 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/server/kylin/dialect"
 	"github.com/cubist-db/cubist/server/kylin/metadata"
@@ -110,6 +112,7 @@ func (c call) ask(describe bool) (any, error) {
 	for _, param := range request.Params {
 		question.Params, question.ParamOIDs = append(question.Params, (*string)(param.Value)), append(question.ParamOIDs, parameterTypes[param.Class])
 	}
+	c.widenParameters(&question)
 	answer, err := c.sessions.Ask(c.request.Context(), question)
 	if err != nil {
 		return nil, err
@@ -117,6 +120,27 @@ func (c call) ask(describe bool) (any, error) {
 	reply := replyOf(project, answer)
 	reply.Duration = time.Since(started).Milliseconds()
 	return reply, nil
+}
+
+// widenParameters makes a numeric of text such as 2.5 whose use suggests an integer.
+func (c call) widenParameters(question *session.Question) {
+	var fractions []int
+	for i, text := range question.Params {
+		if text != nil && question.ParamOIDs[i] == 0 && strings.Contains(*text, ".") {
+			fractions = append(fractions, i)
+		}
+	}
+	if fractions == nil {
+		return
+	}
+	trial := *question
+	trial.Describe, trial.ParamOIDs = true, slices.Clone(question.ParamOIDs) // the statement's cache keeps them
+	described, err := c.sessions.Ask(c.request.Context(), trial)
+	for _, i := range fractions {
+		if err == nil && i < len(described.Params) && described.Params[i].IsInteger() { // the question itself reports an error
+			question.ParamOIDs[i] = value.Numeric.OID
+		}
+	}
 }
 
 func replyOf(project *catalog.Project, answer *session.Answer) *queryReply {

@@ -79,7 +79,8 @@ func (o *OIDC) verify(ctx context.Context, token string) (identity Identity, non
 	if name == "" || verified.Subject == "" {
 		return identity, "", fmt.Errorf("the ID token lacks the claim %s or sub", o.NameClaim)
 	}
-	if o.NameClaim == "email" && claims["email_verified"] == false {
+	// Some providers write the claim as a string.
+	if verified := claims["email_verified"]; o.NameClaim == "email" && (verified == false || verified == "false") {
 		return identity, "", ErrRefused
 	}
 	identity = Identity{Name: strings.ToLower(name), Subject: verified.Issuer + " " + verified.Subject}

@@ -95,6 +95,9 @@ func (b *bundle) addProject(s admin.Caller, project admin.Project) {
 		}
 		b.addJSON(folder+"segments/"+cube.Name+".json", segments, err)
 	}
+	for i := range project.Streams {
+		project.Streams[i].Error = ""
+	}
 	b.addJSON(folder+"status.json", project, nil)
 
 	var jobs []catalog.Job

@@ -10,8 +10,8 @@ import (
 )
 
 func errMixed(tables string) error {
-	return sqlerr.Unsupported("a query that reads %s cannot also use system catalogs, their functions or the cubist views", tables).
-		WithHint("Ask for each in a query of its own.")
+	return sqlerr.Unsupported("a query that reads %s cannot apply a catalog function to their rows, or hold a regclass or its like", tables).
+		WithHint("Use it in a subquery that reads only catalogs, and cast what that gives to text.")
 }
 
 // supply puts an Input in place of a relation whose rows Go has.

@@ -106,7 +106,7 @@ func openSessions(t testing.TB, text string, open func(pushdown.Config) (pushdow
 	t.Cleanup(func() { _ = store.Close() })
 	sources := pushdown.NewSources(open, dir)
 	t.Cleanup(sources.Close)
-	project, err := connect.Project(t.Context(), sources, "shop.yaml", "project: shop\n"+text)
+	project, err := connect.Project(t.Context(), sources, "shop.yaml", "project: shop\n"+text, true)
 	must(t, err)
 	must(t, projects.Update(func(e *catalog.Edit) error { e.Define(project); return nil }))
 	builds := builder.New(projects, store, sources, builder.Options{})

@@ -48,7 +48,7 @@ type Status struct {
 
 // Register adds the API's paths to the mux of the HTTP port. Whatever else is under /api/ gets its 404.
 func (api *API) Register(mux *http.ServeMux) {
-	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, Status{"ok"}) })
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { WriteJSON(w, http.StatusOK, Status{"ok"}) })
 	mux.Handle("GET /readyz", handler(api.ready))
 	mux.Handle("GET /metrics", api.loggedIn(func(c *call) error {
 		api.Monitor.Metrics(c.Caller).ServeHTTP(c.w, c.r)
@@ -59,7 +59,7 @@ func (api *API) Register(mux *http.ServeMux) {
 
 	all := routes()
 	document := openAPI(all, api.Service.Release)
-	mux.HandleFunc("GET "+prefix+"/openapi.json", func(w http.ResponseWriter, _ *http.Request) { write(w, http.StatusOK, document) })
+	mux.HandleFunc("GET "+prefix+"/openapi.json", func(w http.ResponseWriter, _ *http.Request) { WriteJSON(w, http.StatusOK, document) })
 	for _, route := range all {
 		method, path, _ := strings.Cut(route.pattern, " ")
 		mux.Handle(method+" "+prefix+path, api.loggedIn(route.serve))
@@ -73,7 +73,7 @@ func (api *API) ready(w http.ResponseWriter, _ *http.Request) error {
 	if api.Sessions.Draining() {
 		return sqlerr.New(pgerrcode.CannotConnectNow, "the server is shutting down")
 	}
-	write(w, http.StatusOK, Status{"ready"})
+	WriteJSON(w, http.StatusOK, Status{"ready"})
 	return nil
 }
 
@@ -81,8 +81,6 @@ func (api *API) ready(w http.ResponseWriter, _ *http.Request) error {
 type handler func(http.ResponseWriter, *http.Request) error
 
 func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
 	err := h(w, r)
 	if err == nil {
 		return
@@ -95,7 +93,7 @@ func (h handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if status == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Basic realm="Cubist", charset="UTF-8"`)
 	}
-	write(w, status, body)
+	WriteJSON(w, status, body)
 }
 
 func (api *API) loggedIn(serve func(*call) error) handler {
@@ -108,12 +106,22 @@ func (api *API) loggedIn(serve func(*call) error) handler {
 	}
 }
 
-func write(w http.ResponseWriter, code int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	// These fail only for a client that has gone.
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience))
-	w.WriteHeader(code)
-	_ = json.NewEncoder(w).Encode(body)
+// Begin starts an answer of any HTTP front end. No browser keeps it or takes it for another type, and a client that stops
+// reading it is dropped.
+func Begin(w http.ResponseWriter, status int, media string) {
+	w.Header().Set("Content-Type", media)
+	w.Header().Set("X-Content-Type-Options", "nosniff")
+	w.Header().Set("Cache-Control", "no-store")
+	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience)) // it fails only for a client that has gone
+	w.WriteHeader(status)
+}
+
+// WriteJSON answers with JSON that has no spaces and escapes no markup.
+func WriteJSON(w http.ResponseWriter, status int, body any) {
+	Begin(w, status, "application/json;charset=UTF-8")
+	encoder := json.NewEncoder(w)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(body) // it fails only for a client that has gone
 }
 
 // StatusOf gives the HTTP status for a SQLSTATE.

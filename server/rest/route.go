@@ -63,7 +63,7 @@ func gives[Result any](pattern, summary string, answer func(*call) (Result, erro
 	return route{pattern: pattern, summary: summary, result: content{json: reflect.TypeFor[Result]()}, serve: func(c *call) error {
 		result, err := answer(c)
 		if err == nil {
-			write(c.w, http.StatusOK, result)
+			WriteJSON(c.w, http.StatusOK, result)
 		}
 		return err
 	}}
@@ -137,8 +137,7 @@ func (c *call) number(name string, otherwise, least, most int) (int, error) {
 // sends makes a route that answers with a file.
 func sends(pattern, summary, media string, send func(*call, io.Writer) error) route {
 	return route{pattern: pattern, summary: summary, result: content{media: media}, serve: func(c *call) error {
-		c.w.Header().Set("Content-Type", media)
-		out := &download{to: c.w}
+		out := &download{to: c.w, media: media}
 		err := send(c, out)
 		if err != nil && out.begun {
 			// Only a broken connection can still tell the client that the file is not whole.
@@ -151,11 +150,15 @@ func sends(pattern, summary, media string, send func(*call, io.Writer) error) ro
 
 type download struct {
 	to    http.ResponseWriter
+	media string
 	begun bool
 }
 
 func (d *download) Write(data []byte) (int, error) {
-	d.begun = true
+	if !d.begun {
+		d.begun = true
+		Begin(d.to, http.StatusOK, d.media)
+	}
 	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(patience)) // or else the write fails too
 	return d.to.Write(data)
 }

@@ -36,6 +36,11 @@ type Clone struct {
 	Name string `json:"name"`
 }
 
+// Choice names tables of one schema.
+type Choice struct {
+	Tables []string `json:"tables"`
+}
+
 func routes() []route {
 	return slices.Concat(projectRoutes, cubeRoutes, jobRoutes, queryRoutes, advisorRoutes, userRoutes, serverRoutes)
 }
@@ -56,6 +61,15 @@ var projectRoutes = []route{
 			return admin.Table{}, err
 		}
 		return admin.DescribeTable(table), nil
+	}),
+	lists("GET "+projectPath+"/source", "List the source's schemas", func(c *call) ([]admin.SourceSchema, error) {
+		return c.SourceSchemas(c.r.Context(), c.project())
+	}),
+	lists("GET "+projectPath+"/source/{schema}", "List the source's tables", func(c *call) ([]admin.SourceTable, error) {
+		return c.SourceTables(c.r.Context(), c.project(), c.r.PathValue("schema"))
+	}),
+	takes("POST "+projectPath+"/source/{schema}", "Make tables visible", func(c *call, chosen Choice) (Status, error) {
+		return done, c.ShowTables(c.r.Context(), c.project(), c.r.PathValue("schema"), chosen.Tables)
 	}),
 	lists("GET "+projectPath+"/streams", "List the streams", func(c *call) ([]admin.Stream, error) { return c.Streams(c.project()) }),
 	does("POST "+projectPath+"/streams/{stream}/resume", "Let a stopped stream go on without its missing events", func(c *call) error {

@@ -23,12 +23,13 @@ type Question struct {
 	ParamOIDs []uint32
 	// MaxRows, if positive, cuts the result short.
 	MaxRows int
-	// Describe gives the Columns alone, and runs nothing.
+	// Describe gives the Params and Columns alone, and runs nothing.
 	Describe bool
 }
 
 // Answer is a statement's whole result.
 type Answer struct {
+	Params  []value.Type
 	Columns []Column
 	// Rows hold PostgreSQL's text for each value; nil is NULL.
 	Rows      [][]*string
@@ -58,11 +59,11 @@ func (m *Manager) Ask(ctx context.Context, question Question) (*Answer, error) {
 		return nil, err
 	}
 	if question.Describe {
-		_, layout, err := s.DescribeStatement("")
+		types, layout, err := s.DescribeStatement("")
 		if err != nil {
 			return nil, err
 		}
-		return &Answer{Columns: layout.Columns}, nil
+		return &Answer{Params: types, Columns: layout.Columns}, nil
 	}
 	if err := s.Bind("", "", nil, params, nil); err != nil {
 		return nil, err

@@ -24,7 +24,7 @@ type boundQuery struct {
 	views    []*tree.Table
 	// asksSession says that rest calls session functions, and system that it needs pg_catalog or views.
 	asksSession, system bool
-	ofSource            bool // it reads tables, all of which are the source's
+	ofSource            bool // it reads a table of the source
 	last                *atomic.Pointer[answeredQuery]
 
 	// literals are the arguments of a query that was written without parameters.
@@ -50,7 +50,7 @@ func newBoundQuery(whole *tree.Query, text string) (*boundQuery, error) {
 	q.rowCalls = rowCalls
 	q.rest = tree.BottomUp(tree.Mapper{Relation: q.replaceView}).Query(rest)
 	q.asksSession = q.rest.Contains(func(e *tree.Expr) bool { return sessionFunctionOf(e) != nil })
-	q.system, q.ofSource = needsCatalog(q.rest), readsOnlySource(q.rest)
+	q.system, q.ofSource = needsCatalog(q.rest), readsSource(q.rest)
 	return q, nil
 }
 
@@ -81,9 +81,8 @@ func (q *boundQuery) arguments(given arguments) arguments {
 	return given
 }
 
-func readsOnlySource(q *tree.Query) bool {
-	relations := q.Relations()
-	return !slices.ContainsFunc(relations, isSystem) && slices.ContainsFunc(relations, func(r *tree.Relation) bool { return r.Kind == tree.TableScan })
+func readsSource(q *tree.Query) bool {
+	return slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.TableScan && !r.Table.System })
 }
 
 // resolve gives the query that an engine is to run, and whether that engine is pg_catalog's.
@@ -107,7 +106,10 @@ func (s *Session) resolve(version *catalog.Version, project *catalog.Project, q 
 		system = needsCatalog(query)
 	}
 	if system && q.ofSource {
-		query, err = s.manager.system.Answer(s.catalogRequest(version, project, query, args))
+		query, err = withoutCatalogs(query, func(part *tree.Query) (value.Rows, error) { return s.runSystem(s.ctx, version, project, q, part, args) })
+		if err == nil {
+			query, err = s.manager.system.Answer(s.catalogRequest(version, project, query, args))
+		}
 		return query, false, err
 	}
 	return query, system, nil

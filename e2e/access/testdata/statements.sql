@@ -63,9 +63,12 @@ SELECT count(*) FROM pg_type WHERE typname IN ('payroll', '_payroll') -- harmles
 SELECT count(*) FROM information_schema.columns WHERE table_name = 'payroll' -- harmless
 SELECT count(*) FROM pg_constraint WHERE contype = 'f' -- harmless
 SELECT to_regclass('payroll'), to_regtype('payroll'), pg_get_serial_sequence('payroll', 'salary') -- harmless
-SELECT relname FROM sales, pg_class WHERE relname = 'payroll'
-SELECT * FROM pg_statistic, sales
-SELECT * FROM pg_authid, sales
+SELECT relname::text FROM sales, pg_class WHERE relname = 'payroll' -- harmless
+SELECT count(*) FROM pg_statistic, sales -- harmless
+SELECT c.oid::regclass FROM pg_class c, sales
+SELECT (qty + 16384)::regclass FROM sales, pg_class
+SELECT t::text::regclass FROM sales, (SELECT 'payroll' AS t FROM pg_class) c
+SELECT t FROM sales, (SELECT 'payroll'::regclass AS t FROM pg_class) c
 SELECT * FROM system.tables
 SELECT * FROM sqlite_master
 SELECT * FROM duckdb_tables()

@@ -73,6 +73,13 @@ SELECT SHELF, count(*) FROM SALES WHERE SHELF < 10 OR SHELF IN (12, 13) OR SHELF
 -- postgres:
 SELECT shelf, count(*) FROM sales WHERE shelf NOT IN ('10', '11', '14') GROUP BY 1;
 
+-- name: quoted-fractions-against-integers
+-- route: cube
+SELECT BOOK_ID, count(*) FROM SALES WHERE BOOK_ID = '2.5' OR '3.0' = BOOK_ID OR BOOK_ID IN ('4.5', '5', '6.0', '7', '99999999999')
+  OR BOOK_ID BETWEEN '7.5' AND '9.5' GROUP BY BOOK_ID;
+-- postgres:
+SELECT book_id, count(*) FROM sales WHERE book_id IN (3, 5, 6, 7, 8, 9) GROUP BY 1;
+
 -- name: alias-in-having
 -- route: cube
 SELECT CHANNEL, sum(PRICE) AS PRICE, count(*) N FROM SALES GROUP BY CHANNEL HAVING n > 85 AND PRICE > 100 AND min(PRICE) < 6;

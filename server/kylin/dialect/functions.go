@@ -70,7 +70,7 @@ func compare(operator string) func([]*tree.Expr) string {
 		sides, converted := []string{"$1", "$2"}, false
 		for i, arg := range args {
 			switch other := args[1-i].Type; {
-			case !arg.Type.IsText():
+			case !arg.Type.IsText() && !(other.IsInteger() && isUnfit(arg, other)):
 			case other.IsExact() || other.IsFloat():
 				sides[i], converted = "CAST("+sides[i]+" AS numeric)", true
 			case other.IsInstant():
@@ -82,6 +82,15 @@ func compare(operator string) func([]*tree.Expr) string {
 		}
 		return strings.Join(sides, " "+operator+" ")
 	}
+}
+
+// isUnfit reports whether e is a quoted literal that is no value of t. PostgreSQL would read it as one.
+func isUnfit(e *tree.Expr, t value.Type) bool {
+	if e.Kind != tree.Const || !e.Type.Is(value.Unknown) || e.Value.IsNull() {
+		return false
+	}
+	_, err := value.ParseText(t, e.Value.Text(), new(value.DefaultSettings("UTC")))
+	return err != nil
 }
 
 // sumOfIntegers keeps a sum of bigints from becoming a numeric, which clients would read as a fraction.
