@@ -66,7 +66,7 @@ func openServer(flags *serverFlags, logTo io.Writer) (*server, error) {
 
 // openParts claims the data directory.
 func openParts(flags *serverFlags, logTo io.Writer) (_ *server, err error) {
-	s := &server{Service: &admin.Service{Release: release, TempDir: flags.data.temp(), CheckSetting: session.CheckSetting}, data: flags.data, flags: flags}
+	s := &server{Service: &admin.Service{Release: release, TempDir: flags.data.temp()}, data: flags.data, flags: flags}
 	if s.Log, err = flags.logger(logTo, &s.tail); err != nil {
 		return nil, err
 	}

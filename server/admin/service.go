@@ -38,8 +38,6 @@ type Service struct {
 	Log     zerolog.Logger
 	// Release is Cubist's version, and TempDir a directory that is on the file system of Store.
 	Release, TempDir string
-	// CheckSetting spells the name and value of a session's setting as SHOW does, or refuses them.
-	CheckSetting func(name string, value *string) (string, string, error)
 
 	studies sync.Map // *tree.Schema to *study
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/login"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // User is a user or group, without its secrets.
@@ -115,7 +116,7 @@ func (s Caller) CreateUser(added NewUser) error {
 		}
 		user := access.NewUser(added.Name)
 		user.Group, e.Users[user.Name] = added.Group, user
-		return s.alter(e, user, added.UserChange)
+		return alter(e, user, added.UserChange)
 	})
 }
 
@@ -126,7 +127,7 @@ func (s Caller) AlterUser(name string, change UserChange) error {
 		action = s.ownOr(name, action)
 	}
 	return s.editUser(action, on("alter user"+change.summary(), "", name), func(e *catalog.Edit, user *catalog.User) error {
-		return s.alter(e, user, change)
+		return alter(e, user, change)
 	})
 }
 
@@ -182,7 +183,7 @@ func checkAdministered(e *catalog.Edit) error {
 	return sqlerr.New(pgerrcode.ObjectInUse, "the server must keep an administrator who can log in with a password")
 }
 
-func (s *Service) alter(e *catalog.Edit, user *catalog.User, change UserChange) (err error) {
+func alter(e *catalog.Edit, user *catalog.User, change UserChange) (err error) {
 	switch joins := len(change.Join)+len(change.Leave) > 0; {
 	case user.Group && (change.Password != nil || change.Locked != nil || joins):
 		return sqlerr.New(pgerrcode.WrongObjectType, "%q is a group, which neither logs in nor joins another", user.Name)
@@ -207,7 +208,7 @@ func (s *Service) alter(e *catalog.Edit, user *catalog.User, change UserChange) 
 	}
 	groups := slices.Compact(slices.Sorted(slices.Values(slices.Concat(user.Groups, change.Join))))
 	user.Groups = slices.DeleteFunc(groups, func(name string) bool { return slices.Contains(change.Leave, name) })
-	return s.alterSettings(user, change)
+	return alterSettings(user, change)
 }
 
 func verifierFor(password string) (string, error) {
@@ -220,12 +221,12 @@ func verifierFor(password string) (string, error) {
 	return login.NewVerifier(password)
 }
 
-func (s *Service) alterSettings(user *catalog.User, change UserChange) error {
+func alterSettings(user *catalog.User, change UserChange) error {
 	if change.ResetSettings {
 		clear(user.Settings)
 	}
 	for written, given := range change.Settings {
-		name, text, err := s.CheckSetting(written, given)
+		name, text, err := setting.ForUser(written, given)
 		if err != nil {
 			return err
 		}

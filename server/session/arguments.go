@@ -9,6 +9,8 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/charset"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // arguments are the values of a statement's parameters.
@@ -35,7 +37,7 @@ func (s *Session) decodeArguments(types []value.Type, formats []int16, params []
 		case format == textFormat || types[i].IsText() || types[i].Enum:
 			err = args.setText(i, types[i], data, s.settings)
 		default:
-			args.values[i], err = parseBinary(i, types[i], data, s.settings.charset)
+			args.values[i], err = parseBinary(i, types[i], data, s.settings.Charset)
 		}
 		if err != nil {
 			return args, err
@@ -44,13 +46,13 @@ func (s *Session) decodeArguments(types []value.Type, formats []int16, params []
 	return args, nil
 }
 
-func (a *arguments) setText(i int, t value.Type, data []byte, current *settings) error {
-	text, err := current.charset.decode(string(data))
+func (a *arguments) setText(i int, t value.Type, data []byte, current *setting.Values) error {
+	text, err := current.Charset.Decode(string(data))
 	if err != nil {
 		return err
 	}
 	if !namesCatalogObject(t) {
-		if a.values[i], err = value.ParseText(t, text, &current.options.Settings); !errors.Is(err, value.ErrUnfamiliar) {
+		if a.values[i], err = value.ParseText(t, text, &current.Options.Settings); !errors.Is(err, value.ErrUnfamiliar) {
 			return err
 		}
 	}
@@ -61,12 +63,12 @@ func (a *arguments) setText(i int, t value.Type, data []byte, current *settings)
 	return nil
 }
 
-func parseBinary(i int, t value.Type, data []byte, charset *Charset) (value.Value, error) {
+func parseBinary(i int, t value.Type, data []byte, encoding *charset.Charset) (value.Value, error) {
 	if !value.HasBinary(t) {
 		return value.Null, sqlerr.New(pgerrcode.UndefinedFunction, "no binary input function available for type %s", t).
 			WithHint("Send parameter $%d as text.", i+1)
 	}
-	if err := charset.checkBinary(t); err != nil {
+	if err := encoding.CheckBinary(t); err != nil {
 		return value.Null, err
 	}
 	return value.ParseBinary(t, data)

@@ -35,7 +35,7 @@ func (s *Session) answerFunctions(project *catalog.Project, q *tree.Query, args 
 
 // constants computes exprs, if Go can do that alone.
 func (s *Session) constants(project *catalog.Project, exprs []*tree.Expr, args arguments) (values []value.Value, ok bool) {
-	env := &eval.Env{Settings: s.settings.options.Settings, Schema: project.Schema, Now: s.tx.start}
+	env := &eval.Env{Settings: s.settings.Options.Settings, Schema: project.Schema, Now: s.tx.start}
 	fold := tree.BottomUp(tree.Mapper{Expr: func(e *tree.Expr) *tree.Expr { return eval.Fold(e, env) }})
 	for _, e := range exprs {
 		if e = fold.Expr(e.Replace(args.substitute)); e.Kind != tree.Const {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/charset"
 )
 
 // copiedQuery gives the query whose rows a COPY sends, or nil if it reads rows.
@@ -89,7 +90,7 @@ func (s *Session) sendCopy(w *copyWriter, rows value.Rows) (count int64, err err
 // copyWriter writes rows in one of COPY's formats.
 type copyWriter struct {
 	layout                   Layout
-	charset                  *Charset
+	charset                  *charset.Charset
 	binary, csv, header      bool
 	delimiter, quote, escape byte
 	null                     string
@@ -104,7 +105,7 @@ func (w *copyWriter) appendHeader(dst []byte) ([]byte, error) {
 		}
 		dst = w.appendEscaped(dst, []byte(column.Name), false)
 	}
-	return w.charset.encodeFrom(append(dst, '\n'), 0)
+	return w.charset.EncodeFrom(append(dst, '\n'), 0)
 }
 
 func (w *copyWriter) appendRow(dst []byte, row []value.Value) (_ []byte, err error) {
@@ -124,7 +125,7 @@ func (w *copyWriter) appendRow(dst []byte, row []value.Value) (_ []byte, err err
 		}
 		dst = w.appendEscaped(dst, w.field, w.alwaysQuoted[i])
 	}
-	return w.charset.encodeFrom(append(dst, '\n'), 0)
+	return w.charset.EncodeFrom(append(dst, '\n'), 0)
 }
 
 func (w *copyWriter) appendEscaped(dst, field []byte, quoted bool) []byte {

@@ -7,9 +7,11 @@ import (
 	pg_query "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/server/charset"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
-func newCopyWriter(stmt *statement, columns []Column, current *settings) (_ *copyWriter, err error) {
+func newCopyWriter(stmt *statement, columns []Column, current *setting.Values) (_ *copyWriter, err error) {
 	nodes, options := stmt.Node.GetCopyStmt().Options, map[string]*pg_query.DefElem{}
 	for _, node := range nodes {
 		option := node.GetDefElem()
@@ -18,7 +20,7 @@ func newCopyWriter(stmt *statement, columns []Column, current *settings) (_ *cop
 		}
 		options[option.Defname] = option
 	}
-	w := &copyWriter{charset: current.charset, delimiter: '\t', null: `\N`, alwaysQuoted: make([]bool, len(columns))}
+	w := &copyWriter{charset: current.Charset, delimiter: '\t', null: `\N`, alwaysQuoted: make([]bool, len(columns))}
 	w.layout.Columns = columns
 	var formats []int16
 	switch format := nodeText(options["format"].GetArg()); format {
@@ -39,7 +41,7 @@ func newCopyWriter(stmt *statement, columns []Column, current *settings) (_ *cop
 		w.escape = w.quote
 	}
 	encoded := *current
-	encoded.charset = w.charset
+	encoded.Charset = w.charset
 	if w.layout, err = newLayout(columns, formats, &encoded); err != nil {
 		return nil, err
 	}
@@ -72,7 +74,7 @@ func (w *copyWriter) setOption(stmt *statement, option *pg_query.DefElem) (err e
 		}
 		*map[string]*byte{"delimiter": &w.delimiter, "quote": &w.quote, "escape": &w.escape}[name] = text[0]
 	case "encoding":
-		if w.charset = findCharset(text); w.charset == nil {
+		if w.charset = charset.Find(text); w.charset == nil {
 			err = sqlerr.New(pgerrcode.InvalidParameterValue, `argument to option "encoding" must be a valid encoding name`)
 		}
 	case "force_quote":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/session/spool"
 )
 
 // cursorOptions are those of DECLARE, as the parser gives them.
@@ -40,7 +41,7 @@ func (s *Session) declare(outer *portal, stmt *pg_query.DeclareCursorStmt) (err 
 		return err
 	}
 	if options&noScrollOption == 0 {
-		p.kept = newSpool(s.manager.config.TempDir, 1, len(query.columns))
+		p.kept = spool.New(s.manager.config.TempDir, 1, len(query.columns))
 	}
 	// Each FETCH chooses its own formats, so the source must not encode the rows.
 	if p.result, err = s.runQuery(s.outlive(p), query, outer.arguments, nil); err != nil {
@@ -132,7 +133,7 @@ func (s *Session) planFetch(p *portal, direction pg_query.FetchDirection, count 
 		}
 		rows.next, rows.left = p.position+rows.step, max(count, -count)
 	}
-	canScroll := p.options&noScrollOption == 0 && p.kept != nil && p.kept.first == 1
+	canScroll := p.options&noScrollOption == 0 && p.kept != nil && p.kept.First() == 1
 	staysOutside := rows.next == p.position && (p.position == 0 || p.position > p.fetched)
 	if rows.next <= p.position && !staysOutside && !canScroll {
 		return nil, sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, "cursor can only scan forward").
@@ -153,7 +154,7 @@ func (f *fetchedRows) Next() ([]value.Value, error) {
 		return nil, nil
 	}
 	// If this FETCH was suspended, another may have taken the cursor past rows that it did not keep.
-	if p := f.portal; p.broken || f.next >= 1 && f.next <= p.fetched && (p.kept == nil || f.next < p.kept.first) {
+	if p := f.portal; p.broken || f.next >= 1 && f.next <= p.fetched && (p.kept == nil || f.next < p.kept.First()) {
 		return nil, p.errBroken()
 	}
 	row, err := f.session.seek(f.portal, f.next)

@@ -48,7 +48,7 @@ var sessionFunctions = map[string]*sessionFunction{
 	"pg_is_in_recovery":        fact(func(invocation) value.Value { return value.OfBool(false) }),
 	"pg_my_temp_schema":        fact(func(invocation) value.Value { return value.OfInt(0) }),
 	"pg_advisory_unlock_all":   fact(func(invocation) value.Value { return value.OfText("") }),
-	"pg_client_encoding":       fact(func(in invocation) value.Value { return value.OfText(in.settings.charset.name) }),
+	"pg_client_encoding":       fact(func(in invocation) value.Value { return value.OfText(in.settings.Charset.Name()) }),
 	"inet_client_addr":         fact(func(in invocation) value.Value { return host(in.login.Remote) }),
 	"inet_client_port":         fact(func(in invocation) value.Value { return port(in.login.Remote) }),
 	"inet_server_addr":         fact(func(in invocation) value.Value { return host(in.login.Local) }),
@@ -83,7 +83,7 @@ func port(address netip.AddrPort) value.Value {
 
 // schemas lists those of the search path that exist.
 func (in invocation) schemas() (names []string) {
-	for _, name := range in.settings.searchPath {
+	for _, name := range in.settings.SearchPath {
 		within := func(table *tree.Table) bool { return table.Schema == name }
 		exists := name == "public" || slices.ContainsFunc(in.project.Schema.Tables, within) || slices.ContainsFunc(in.manager.system.Schema().Tables, within)
 		if exists && !slices.Contains(names, name) {

@@ -8,6 +8,8 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/charset"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 const (
@@ -33,7 +35,7 @@ type Layout struct {
 	Columns []Column
 	Formats []int16 // for each column 0 (text) or 1 (binary)
 
-	settings *settings
+	settings *setting.Values
 }
 
 // allText is shared by the layouts that have no binary column.
@@ -43,7 +45,7 @@ func errFormat(code int16) error {
 	return sqlerr.New(pgerrcode.InvalidParameterValue, "unsupported format code: %d", code)
 }
 
-func newLayout(columns []Column, formats []int16, current *settings) (Layout, error) {
+func newLayout(columns []Column, formats []int16, current *setting.Values) (Layout, error) {
 	switch {
 	case columns == nil:
 		return Layout{}, nil
@@ -59,7 +61,7 @@ func newLayout(columns []Column, formats []int16, current *settings) (Layout, er
 	}
 	for i, format := range formats {
 		if format == binaryFormat {
-			if err := current.charset.checkBinary(columns[i].Type); err != nil {
+			if err := current.Charset.CheckBinary(columns[i].Type); err != nil {
 				return Layout{}, err
 			}
 		} else if format != textFormat {
@@ -81,8 +83,8 @@ func (l *Layout) AppendRow(dst []byte, row []value.Value) (_ []byte, err error) 
 		if dst, err = l.appendField(dst, i, &row[i]); err != nil {
 			return nil, err
 		}
-		if charset := l.settings.charset; charset.table != nil && (l.Formats[i] == textFormat || isTextual(l.Columns[i].Type)) {
-			if dst, err = charset.encodeFrom(dst, start); err != nil {
+		if encoding := l.settings.Charset; encoding.Converts() && (l.Formats[i] == textFormat || charset.IsTextual(l.Columns[i].Type)) {
+			if dst, err = encoding.EncodeFrom(dst, start); err != nil {
 				return nil, err
 			}
 		}
@@ -98,5 +100,5 @@ func (l *Layout) appendField(dst []byte, column int, v *value.Value) ([]byte, er
 	case l.Formats[column] == binaryFormat:
 		return value.AppendBinary(dst, l.Columns[column].Type, *v)
 	}
-	return value.AppendText(dst, l.Columns[column].Type, *v, &l.settings.options.Settings), nil
+	return value.AppendText(dst, l.Columns[column].Type, *v, &l.settings.Options.Settings), nil
 }

@@ -23,6 +23,7 @@ import (
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
 	"github.com/cubist-db/cubist/server/pgcatalog"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // Config is what sessions work with.
@@ -103,14 +104,14 @@ func (m *Manager) Open(ctx context.Context, login Login, client Client) (*Sessio
 	if err != nil {
 		return nil, err
 	}
-	if s.initial, err = s.startSettings(s.defaultSettings(project)); err != nil {
+	if s.initial, err = s.startSettings(setting.Defaults(project, login.Who.Name, m.serverVersion(), m.config.Limits.Sessions)); err != nil {
 		return nil, err
 	}
 	if m.config.Observer != nil {
 		s.observer = m.config.Observer(project.Name)
 	}
 	s.settings, s.lasting = s.initial, s.initial
-	s.activity = activity{state: idle, changed: s.opened, application: s.settings.application}
+	s.activity = activity{state: idle, changed: s.opened, application: s.settings.Application}
 	if s.secret = make([]byte, 32); !login.LongKey {
 		s.secret = s.secret[:4]
 	}

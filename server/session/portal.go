@@ -10,6 +10,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/session/spool"
 )
 
 // uncounted is the row count of a command that reports none.
@@ -34,9 +35,9 @@ type portal struct {
 	// stop is set if the rows may outlive the statement that started them.
 	stop context.CancelCauseFunc
 
-	fetched  int64  // how many rows have been taken from rows
-	position int64  // the current row, from 1; 0 is before the first, and fetched+1 after the last
-	kept     *spool // the newest of the fetched rows, or nil
+	fetched  int64        // how many rows have been taken from rows
+	position int64        // the current row, from 1; 0 is before the first, and fetched+1 after the last
+	kept     *spool.Spool // the newest of the fetched rows, or nil
 }
 
 // result is what starting a statement gives.
@@ -103,7 +104,7 @@ func (p *portal) closeRows() {
 
 func (p *portal) forgetKept() {
 	if p.kept != nil {
-		p.kept.close()
+		p.kept.Close()
 		p.kept = nil
 	}
 }
@@ -186,7 +187,7 @@ func (s *Session) seek(p *portal, target int64) ([]value.Value, error) {
 		if err != nil {
 			return nil, err
 		}
-		if p.kept != nil && p.options&scrollOption == 0 && p.kept.large() {
+		if p.kept != nil && p.options&scrollOption == 0 && p.kept.Large() {
 			p.forgetKept()
 		}
 		if row != nil && p.fetched == target {
@@ -198,7 +199,7 @@ func (s *Session) seek(p *portal, target int64) ([]value.Value, error) {
 	if target < 1 || target > p.fetched {
 		return nil, nil
 	}
-	return p.kept.row(target)
+	return p.kept.Row(target)
 }
 
 // pull takes one more row from p.rows.
@@ -208,7 +209,7 @@ func (s *Session) pull(p *portal) ([]value.Value, error) {
 		err = s.ctx.Err()
 	}
 	if err == nil && row != nil && p.kept != nil {
-		err = p.kept.add(row)
+		err = p.kept.Add(row)
 	}
 	if err != nil {
 		p.close()
@@ -228,7 +229,7 @@ func (s *Session) drain(p *portal) error {
 		return nil
 	}
 	if p.kept == nil {
-		p.kept = newSpool(s.manager.config.TempDir, p.fetched+1, len(p.layout.Columns))
+		p.kept = spool.New(s.manager.config.TempDir, p.fetched+1, len(p.layout.Columns))
 	}
 	s.link(p)
 	for p.rows != nil {

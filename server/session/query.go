@@ -10,6 +10,7 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/planner"
 	"github.com/cubist-db/cubist/server/pgcatalog"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // boundQuery is a query with what can be known of it before it runs. Sessions share it.
@@ -173,13 +174,13 @@ func (s *Session) explainQuery(q *boundQuery, args arguments, analyze bool) ([]s
 func (s *Session) request(project *catalog.Project, q *boundQuery, query *tree.Query, args arguments) (*planner.Request, error) {
 	s.tx.queried = true
 	streams := max(1, project.Pushdown.Connections/2)
-	if s.tx.modes.isolation == repeatableRead {
+	if s.tx.modes.Isolation == setting.RepeatableRead {
 		streams = 1
 	}
 	if err := s.makeRoom(streams); err != nil {
 		return nil, err
 	}
-	if s.tx.modes.isolation == repeatableRead && s.tx.snapshot == nil {
+	if s.tx.modes.Isolation == setting.RepeatableRead && s.tx.snapshot == nil {
 		source, err := s.manager.config.Sources.For(project)
 		if err != nil {
 			return nil, err
@@ -191,7 +192,7 @@ func (s *Session) request(project *catalog.Project, q *boundQuery, query *tree.Q
 		s.tx.snapshot = snapshot
 	}
 	return &planner.Request{
-		Project: project, Query: query, Params: args.values, Options: s.settings.options,
+		Project: project, Query: query, Params: args.values, Options: s.settings.Options,
 		Text: q.text, User: s.login.Who.Name, Now: s.tx.start, Notice: s.notice, Observer: s, Snapshot: s.tx.snapshot,
 	}, nil
 }
@@ -211,7 +212,7 @@ func (s *Session) runSystem(ctx context.Context, version *catalog.Version, proje
 
 func (s *Session) catalogRequest(version *catalog.Version, project *catalog.Project, query *tree.Query, args arguments) *pgcatalog.Request {
 	return &pgcatalog.Request{
-		Version: version, Project: project, User: s.login.Who.Name, SearchPath: s.settings.searchPath, Settings: s.settings.options.Settings,
+		Version: version, Project: project, User: s.login.Who.Name, SearchPath: s.settings.SearchPath, Settings: s.settings.Options.Settings,
 		Query: query, Params: args.values,
 	}
 }

@@ -37,7 +37,7 @@ func (s *Session) Query(text string) (err error) {
 
 // beginScript starts a request's first statement, and gives its text in UTF-8 with all its statements.
 func (s *Session) beginScript(sent string) (text string, script []*statement, err error) {
-	if text, err = s.settings.charset.decode(sent); err != nil {
+	if text, err = s.settings.Charset.Decode(sent); err != nil {
 		return "", nil, err
 	}
 	s.beginStatement(text)
@@ -196,6 +196,6 @@ func (s *Session) Sync() (status byte) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.activity.rest(state, s.settings.application)
+	s.activity.rest(state, s.settings.Application)
 	return status
 }

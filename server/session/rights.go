@@ -10,6 +10,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/server/access"
 	"github.com/cubist-db/cubist/server/admin"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // rights is what a session's user may do, as of one version of the catalog.
@@ -19,7 +20,7 @@ type rights struct {
 	// own are the settings of the user's groups, and then of the user. limits are those of them that bind the user.
 	own, limits []Setting
 	// confined are settings that are known to keep within limits.
-	confined *settings
+	confined *setting.Values
 }
 
 // Access decides who may open a session.
@@ -43,36 +44,15 @@ func (s *Session) checkRights() error {
 		}
 	}
 	if !caller.Allows(access.Configure, s.login.Database) {
-		s.rights.limits = slices.DeleteFunc(slices.Clone(s.rights.own), func(own Setting) bool { return exceeds[own.Name] == nil })
+		s.rights.limits = slices.DeleteFunc(slices.Clone(s.rights.own), func(own Setting) bool { return !setting.IsLimit(own.Name) })
 	}
 	return s.rights.denied
 }
 
-// exceeds has, for each setting that can protect a source, whether a value allows more than a limit does.
-var exceeds = map[string]func(text, limit string) bool{
-	"cubist.pushdown": func(text, limit string) bool { return text == "on" && limit == "off" },
-	"cubist.cubes":    func(text, limit string) bool { return text == "off" && limit == "on" },
-	// A fresher answer costs the source more.
-	"cubist.max_staleness": func(text, limit string) bool {
-		return text != "off" && (limit == "off" || durationOf(text) < durationOf(limit))
-	},
-	"statement_timeout":                   outlasts,
-	"idle_session_timeout":                outlasts,
-	"idle_in_transaction_session_timeout": outlasts,
-}
-
-func outlasts(text, limit string) bool {
-	return durationOf(limit) > 0 && (durationOf(text) == 0 || durationOf(text) > durationOf(limit))
-}
-
-func (limit Setting) brokenBy(c *settings) bool {
-	return exceeds[limit.Name](c.get(findDefinition(limit.Name)), limit.Value)
-}
-
 // checkLimits refuses settings in which the named one is past a limit of the user's.
-func (s *Session) checkLimits(c *settings, name string) error {
+func (s *Session) checkLimits(c *setting.Values, name string) error {
 	for _, limit := range s.rights.limits {
-		if findDefinition(limit.Name) == findDefinition(name) && limit.brokenBy(c) {
+		if setting.Find(limit.Name) == setting.Find(name) && c.Exceeds(limit.Name, limit.Value) {
 			return sqlerr.New(pgerrcode.InsufficientPrivilege, `permission denied to set parameter "%s"`, limit.Name).
 				WithDetail("An administrator has limited it to %s for this user.", limit.Value)
 		}
@@ -81,10 +61,10 @@ func (s *Session) checkLimits(c *settings, name string) error {
 }
 
 // within gives c with each setting brought within the user's limits.
-func (s *Session) within(c *settings) *settings {
+func (s *Session) within(c *setting.Values) *setting.Values {
 	for _, limit := range s.rights.limits {
-		if limit.brokenBy(c) {
-			c, _ = c.with(limit.Name, limit.Value) // it was checked when it was stored
+		if c.Exceeds(limit.Name, limit.Value) {
+			c, _ = c.With(limit.Name, limit.Value) // it was checked when it was stored
 		}
 	}
 	return c
@@ -99,15 +79,15 @@ func (s *Session) confine() {
 }
 
 // startSettings gives the project's settings, then the user's own, then those that the client asked for.
-func (s *Session) startSettings(c *settings) (_ *settings, err error) {
+func (s *Session) startSettings(c *setting.Values) (_ *setting.Values, err error) {
 	for _, own := range s.rights.own {
-		if c, err = c.with(own.Name, own.Value); err != nil {
+		if c, err = c.With(own.Name, own.Value); err != nil {
 			return nil, err
 		}
 	}
 	c = s.within(c)
 	for _, asked := range s.login.Settings {
-		if c, err = c.with(asked.Name, asked.Value); err != nil {
+		if c, err = c.With(asked.Name, asked.Value); err != nil {
 			return nil, err
 		}
 		if err := s.checkLimits(c, asked.Name); err != nil {
@@ -115,19 +95,6 @@ func (s *Session) startSettings(c *settings) (_ *settings, err error) {
 		}
 	}
 	return c, nil
-}
-
-// CheckSetting is for admin.Service. A nil text checks only the name.
-func CheckSetting(name string, text *string) (canonicalName, canonicalText string, err error) {
-	d := findDefinition(name)
-	if d == nil {
-		return "", "", errUnknownSetting(name)
-	} else if d.mode != nil || d.name == "role" || d.name == "session_authorization" {
-		return "", "", sqlerr.New(pgerrcode.CantChangeRuntimeParam, `parameter "%s" cannot be set for a user`, d.name)
-	} else if text != nil {
-		canonicalText, err = d.canonical(&settings{values: map[string]string{d.name: d.boot}}, *text)
-	}
-	return d.name, canonicalText, err
 }
 
 // oversees reports whether s may see and stop what another session runs.

@@ -12,6 +12,7 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/planner"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // Client receives what a session's statements produce. It must not keep what it is given.
@@ -47,10 +48,10 @@ type Session struct {
 	observer planner.Observer // may be nil
 	asked    *Answer          // nil unless the session serves a Question
 
-	settings *settings // in force
-	lasting  *settings // without what SET LOCAL changed
-	initial  *settings
-	reported *settings // as the client knows them
+	settings *setting.Values // in force
+	lasting  *setting.Values // without what SET LOCAL changed
+	initial  *setting.Values
+	reported *setting.Values // as the client knows them
 
 	tx       transaction
 	prepared registry[prepared]
@@ -109,7 +110,7 @@ func (s *Session) beginStatement(text string) {
 	s.mu.Unlock()
 
 	s.stopTimer()
-	if limit := s.settings.statementTimeout; limit > 0 {
+	if limit := s.settings.StatementTimeout; limit > 0 {
 		interrupt := s.interrupt
 		s.timer = time.AfterFunc(limit, func() { interrupt(errTimeout) })
 	}
@@ -165,9 +166,9 @@ func (s *Session) cancel() {
 func (s *Session) awaitClient() {
 	s.stopTimer()
 	s.confine()
-	limit, code, what := s.settings.idleTimeout, pgerrcode.IdleSessionTimeout, "idle-session"
+	limit, code, what := s.settings.IdleTimeout, pgerrcode.IdleSessionTimeout, "idle-session"
 	if s.tx.state != noTransaction {
-		limit, code, what = s.settings.idleInTransactionTimeout, pgerrcode.IdleInTransactionSessionTimeout, "idle-in-transaction"
+		limit, code, what = s.settings.IdleInTransactionTimeout, pgerrcode.IdleInTransactionSessionTimeout, "idle-in-transaction"
 		if most := s.manager.config.Limits.IdleHolding; (limit == 0 || limit > most) && (s.tx.snapshot != nil || len(s.streamingPortals()) > 0) {
 			limit = most
 		}
@@ -179,13 +180,13 @@ func (s *Session) awaitClient() {
 }
 
 func (s *Session) notice(message string) {
-	if !s.settings.hideNotices {
+	if !s.settings.HideNotices {
 		s.client.Notice("NOTICE", &sqlerr.Error{Code: pgerrcode.SuccessfulCompletion, Message: message})
 	}
 }
 
 func (s *Session) warn(warning *sqlerr.Error) {
-	if !s.settings.hideWarnings {
+	if !s.settings.HideWarnings {
 		s.client.Notice("WARNING", warning)
 	}
 }

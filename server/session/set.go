@@ -10,6 +10,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // setFromSQL runs SET and RESET.
@@ -88,7 +89,7 @@ func (s *Session) hoursOf(interval string, hasFields bool) (string, error) {
 	if _, err := strconv.ParseFloat(interval, 64); err == nil && hasFields {
 		return interval, nil
 	}
-	v, err := value.ParseText(value.Interval, interval, &s.settings.options.Settings)
+	v, err := value.ParseText(value.Interval, interval, &s.settings.Options.Settings)
 	if span := v.Span(); err == nil && span.Months == 0 && span.Days == 0 {
 		return strconv.FormatFloat(float64(span.Micros)/3.6e9, 'f', -1, 64), nil
 	}
@@ -116,8 +117,8 @@ func showColumns(name string) []Column {
 	if name == "all" {
 		return []Column{{Name: "name", Type: value.Text}, {Name: "setting", Type: value.Text}, {Name: "description", Type: value.Text}}
 	}
-	if d := findDefinition(name); d != nil {
-		name = d.name
+	if d := setting.Find(name); d != nil {
+		name = d.Name
 	}
 	return []Column{{Name: name, Type: value.Text}}
 }
@@ -129,9 +130,9 @@ func (s *Session) show(name string) (result, error) {
 		return result{command: "SHOW", rows: value.Table{{value.OfText(text)}}.Rows()}, err
 	}
 	var table value.Table
-	for _, d := range definitions {
-		text, _ := s.setting(d.name) // it is defined
-		table = append(table, []value.Value{value.OfText(d.name), value.OfText(text), value.OfText(d.description)})
+	for _, d := range setting.All {
+		text, _ := s.setting(d.Name) // it is defined
+		table = append(table, []value.Value{value.OfText(d.Name), value.OfText(text), value.OfText(d.Description)})
 	}
 	return result{command: "SHOW", rows: table.Rows()}, nil
 }

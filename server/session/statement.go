@@ -73,7 +73,7 @@ func (s *Session) currentScope() (binder.Scope, error) {
 	if err != nil {
 		return binder.Scope{}, err
 	}
-	return binder.Scope{Database: project.Name, Schema: project.Schema, System: s.manager.system.Schema(), SearchPath: s.settings.searchPath}, nil
+	return binder.Scope{Database: project.Name, Schema: project.Schema, System: s.manager.system.Schema(), SearchPath: s.settings.SearchPath}, nil
 }
 
 func (s *Session) bind(stmt *statement, paramOIDs []uint32) (*binding, error) {
@@ -84,7 +84,7 @@ func (s *Session) bind(stmt *statement, paramOIDs []uint32) (*binding, error) {
 	if err != nil {
 		return nil, err
 	}
-	return stmt.bindIn(scope, paramOIDs, &s.settings.options.Settings)
+	return stmt.bindIn(scope, paramOIDs, &s.settings.Options.Settings)
 }
 
 func (stmt *statement) bindIn(scope binder.Scope, paramOIDs []uint32, settings *value.Settings) (b *binding, err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/pushdown"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 type transactionState uint8
@@ -25,7 +26,7 @@ type transaction struct {
 	state          transactionState
 	manyStatements bool // of one Query, which make a block without BEGIN
 	start          time.Time
-	modes          transactionModes
+	modes          setting.Modes
 	queried        bool
 	snapshot       pushdown.Snapshot
 	serial         int
@@ -33,14 +34,12 @@ type transaction struct {
 	savepoints     []savepoint
 }
 
-type transactionModes struct{ isolation, readOnly, deferrable string }
-
 // savepoint is a state to return to.
 type savepoint struct {
 	name              string
 	serial            int
-	settings, lasting *settings
-	modes             transactionModes
+	settings, lasting *setting.Values
+	modes             setting.Modes
 }
 
 var errFailedBlock = sqlerr.New(pgerrcode.InFailedSQLTransaction, "current transaction is aborted, commands ignored until end of transaction block")
@@ -58,7 +57,7 @@ func (t *transaction) nextSerial() int {
 
 func (s *Session) enterTransaction(now time.Time) {
 	if s.tx.state == noTransaction {
-		s.tx.state, s.tx.start, s.tx.modes = implicitTransaction, now, s.settings.modes
+		s.tx.state, s.tx.start, s.tx.modes = implicitTransaction, now, s.settings.Modes
 		s.tx.origin = s.mark("")
 	}
 }
@@ -224,14 +223,14 @@ func (s *Session) findSavepoint(name, what string) (int, error) {
 func (s *Session) setMode(mode *string, to string) error {
 	var late string
 	switch modes := &s.tx.modes; {
-	case mode == &modes.isolation && *mode != to:
+	case mode == &modes.Isolation && *mode != to:
 		late = "SET TRANSACTION ISOLATION LEVEL must be called before any query"
 		if !s.tx.queried && len(s.tx.savepoints) > 0 {
 			return sqlerr.New(pgerrcode.ActiveSQLTransaction, "SET TRANSACTION ISOLATION LEVEL must not be called in a subtransaction")
 		}
-	case mode == &modes.readOnly && *mode == "on" && to == "off":
+	case mode == &modes.ReadOnly && *mode == "on" && to == "off":
 		late = "transaction read-write mode must be set before any query"
-	case mode == &modes.deferrable:
+	case mode == &modes.Deferrable:
 		late = "SET TRANSACTION [NOT] DEFERRABLE must be called before any query"
 	}
 	if late != "" && s.tx.queried {

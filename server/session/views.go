@@ -10,6 +10,7 @@ import (
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/setting"
 )
 
 // sessionView is a relation of pg_catalog that shows sessions. It has PostgreSQL's OID and columns.
@@ -117,25 +118,25 @@ func (s *Session) preparedRows() (rows []viewRow) {
 }
 
 func (s *Session) settingRows() (rows []viewRow) {
-	for _, d := range definitions {
-		current, _ := s.setting(d.name) // it is defined
+	for _, d := range setting.All {
+		current, _ := s.setting(d.Name) // it is defined
 		row := viewRow{
-			"name": value.OfText(d.name), "setting": value.OfText(d.syntax.bare(current)), "category": value.OfText("Client Connection Defaults"),
-			"short_desc": value.OfText(d.description), "context": value.OfText("user"), "vartype": value.OfText(d.syntax.kind),
-			"source": value.OfText("default"), "boot_val": value.OfText(d.syntax.bare(d.boot)),
-			"reset_val": value.OfText(d.syntax.bare(s.initial.get(d))), "pending_restart": value.OfBool(false),
+			"name": value.OfText(d.Name), "setting": value.OfText(d.Syntax.Bare(current)), "category": value.OfText("Client Connection Defaults"),
+			"short_desc": value.OfText(d.Description), "context": value.OfText("user"), "vartype": value.OfText(d.Syntax.Kind),
+			"source": value.OfText("default"), "boot_val": value.OfText(d.Syntax.Bare(d.Boot)),
+			"reset_val": value.OfText(d.Syntax.Bare(s.initial.Get(d))), "pending_restart": value.OfBool(false),
 		}
-		if d.syntax.read == nil {
+		if d.Syntax.Fixed() {
 			row["context"], row["category"] = value.OfText("internal"), value.OfText("Preset Options")
 		}
-		if s.settings.get(d) != s.initial.get(d) {
+		if s.settings.Get(d) != s.initial.Get(d) {
 			row["source"] = value.OfText("session")
 		}
-		if d.syntax.unit != "" {
-			row["unit"] = value.OfText(d.syntax.unit)
+		if d.Syntax.Unit != "" {
+			row["unit"] = value.OfText(d.Syntax.Unit)
 		}
-		if d.syntax.choices != nil {
-			row["enumvals"] = textArray(d.syntax.choices)
+		if d.Syntax.Choices != nil {
+			row["enumvals"] = textArray(d.Syntax.Choices)
 		}
 		rows = append(rows, row)
 	}

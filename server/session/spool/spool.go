@@ -1,4 +1,5 @@
-package session
+// Package spool owns the rows that a cursor keeps.
+package spool
 
 import (
 	"encoding/binary"
@@ -12,18 +13,18 @@ import (
 )
 
 const (
-	spoolPageBytes = 256 << 10
-	maxSpoolBytes  = 16 << 30
+	pageBytes = 256 << 10
+	maxBytes  = 16 << 30
 )
 
-// spool keeps consecutive rows: the newest in memory, and full pages in a temporary file.
-type spool struct {
+// Spool keeps consecutive rows: the newest in memory, and full pages in a temporary file.
+type Spool struct {
 	dir        string
 	width      int
 	first, end int64 // the numbers of its first row, and of the one after its last
 
 	file      *os.File
-	pages     []spoolPage
+	pages     []extent
 	tail      []byte
 	tailFirst int64
 
@@ -31,17 +32,22 @@ type spool struct {
 	loadedFirst int64
 }
 
-type spoolPage struct{ first, offset, size int64 }
+type extent struct{ first, offset, size int64 }
 
-func newSpool(dir string, first int64, width int) *spool {
-	return &spool{dir: dir, width: width, first: first, end: first, tailFirst: first}
+// New makes a spool for rows of width values, which are numbered from first. Its file goes in dir.
+func New(dir string, first int64, width int) *Spool {
+	return &Spool{dir: dir, width: width, first: first, end: first, tailFirst: first}
 }
 
-// large reports whether the spool has outgrown memory.
-func (s *spool) large() bool { return s.file != nil || len(s.tail) >= spoolPageBytes }
+// First is the number of its first row.
+func (s *Spool) First() int64 { return s.first }
 
-func (s *spool) add(row []value.Value) error {
-	if len(s.tail) >= spoolPageBytes {
+// Large reports whether the spool has outgrown memory.
+func (s *Spool) Large() bool { return s.file != nil || len(s.tail) >= pageBytes }
+
+// Add keeps a copy of the next row.
+func (s *Spool) Add(row []value.Value) error {
+	if len(s.tail) >= pageBytes {
 		if err := s.writeTail(); err != nil {
 			return sqlerr.New(pgerrcode.IOError, "could not keep a cursor's rows: %w", err)
 		}
@@ -58,8 +64,8 @@ func (s *spool) add(row []value.Value) error {
 	return nil
 }
 
-func (s *spool) writeTail() (err error) {
-	page := spoolPage{first: s.tailFirst, size: int64(len(s.tail))}
+func (s *Spool) writeTail() (err error) {
+	page := extent{first: s.tailFirst, size: int64(len(s.tail))}
 	if s.file == nil {
 		if s.file, err = os.CreateTemp(s.dir, "cursor"); err != nil {
 			return err
@@ -69,8 +75,8 @@ func (s *spool) writeTail() (err error) {
 	if n := len(s.pages); n > 0 {
 		page.offset = s.pages[n-1].offset + s.pages[n-1].size
 	}
-	if page.offset > maxSpoolBytes {
-		return sqlerr.New(pgerrcode.ConfigurationLimitExceeded, "they take more than %d GiB", maxSpoolBytes>>30)
+	if page.offset > maxBytes {
+		return sqlerr.New(pgerrcode.ConfigurationLimitExceeded, "they take more than %d GiB", maxBytes>>30)
 	}
 	if _, err := s.file.WriteAt(s.tail, page.offset); err != nil {
 		return err
@@ -79,8 +85,8 @@ func (s *spool) writeTail() (err error) {
 	return nil
 }
 
-// row gives one of the rows that were added.
-func (s *spool) row(number int64) ([]value.Value, error) {
+// Row gives one of the rows that were added.
+func (s *Spool) Row(number int64) ([]value.Value, error) {
 	if number < s.loadedFirst || number >= s.loadedFirst+int64(len(s.loaded)) {
 		if err := s.load(number); err != nil {
 			return nil, sqlerr.New(pgerrcode.IOError, "could not read a cursor's rows: %w", err)
@@ -89,7 +95,7 @@ func (s *spool) row(number int64) ([]value.Value, error) {
 	return s.loaded[number-s.loadedFirst], nil
 }
 
-func (s *spool) load(number int64) error {
+func (s *Spool) load(number int64) error {
 	data, first, end := s.tail, s.tailFirst, s.end
 	if number < first {
 		after := sort.Search(len(s.pages), func(i int) bool { return s.pages[i].first > number })
@@ -122,7 +128,8 @@ func (s *spool) load(number int64) error {
 	return nil
 }
 
-func (s *spool) close() {
+// Close frees its file.
+func (s *Spool) Close() {
 	if s.file != nil {
 		_ = s.file.Close()
 	}

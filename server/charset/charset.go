@@ -1,4 +1,5 @@
-package session
+// Package charset owns the encodings in which clients send and receive text.
+package charset
 
 import (
 	"strings"
@@ -19,8 +20,11 @@ type Charset struct {
 	table       *charmap.Charmap // nil if text passes as it is
 }
 
+// UTF8 is that of a client that names none.
+var UTF8 = &Charset{"UTF8", "UNICODE", nil}
+
 var charsets = []*Charset{
-	{"UTF8", "UNICODE", nil},
+	UTF8,
 	{"SQL_ASCII", "", nil},
 	{"LATIN1", "ISO88591", charmap.ISO8859_1},
 	{"LATIN2", "ISO88592", charmap.ISO8859_2},
@@ -37,8 +41,8 @@ var charsets = []*Charset{
 	{"WIN1257", "WINDOWS1257", charmap.Windows1257},
 }
 
-// findCharset compares only letters and digits, as PostgreSQL does. It gives nil for an unknown name.
-func findCharset(name string) *Charset {
+// Find compares only letters and digits, as PostgreSQL does. It gives nil for an unknown name.
+func Find(name string) *Charset {
 	plain := func(name string) string {
 		return strings.Map(func(r rune) rune {
 			if unicode.IsLetter(r) || unicode.IsDigit(r) {
@@ -56,11 +60,14 @@ func findCharset(name string) *Charset {
 	return nil
 }
 
-// Charset is the client's encoding.
-func (s *Session) Charset() *Charset { return s.settings.charset }
+// Name is PostgreSQL's for it.
+func (c *Charset) Name() string { return c.name }
 
-// decode checks a client's text, and converts it to UTF-8.
-func (c *Charset) decode(text string) (string, error) {
+// Converts reports whether its text differs from the server's.
+func (c *Charset) Converts() bool { return c.table != nil }
+
+// Decode checks a client's text, and converts it to UTF-8.
+func (c *Charset) Decode(text string) (string, error) {
 	if strings.IndexByte(text, 0) >= 0 {
 		return "", errBadByte(c.name, 0)
 	}
@@ -89,8 +96,8 @@ func errBadByte(encoding string, b byte) error {
 	return sqlerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "%s": 0x%02x`, encoding, b)
 }
 
-// encodeFrom converts text[start:] from UTF-8, in place.
-func (c *Charset) encodeFrom(text []byte, start int) ([]byte, error) {
+// EncodeFrom converts text[start:] from UTF-8, in place.
+func (c *Charset) EncodeFrom(text []byte, start int) ([]byte, error) {
 	if c.table == nil {
 		return text, nil
 	}
@@ -123,17 +130,17 @@ func (c *Charset) Label(text string) string {
 	return string(converted)
 }
 
-// isTextual reports whether t's binary form is text, which needs converting.
-func isTextual(t value.Type) bool {
+// IsTextual reports whether t's binary form is text, which needs converting.
+func IsTextual(t value.Type) bool {
 	return t.IsText() || t.Enum || t.OID == pgtype.JSONOID || t.OID == pgtype.JSONBOID || t.OID == pgtype.XMLOID
 }
 
-// checkBinary refuses the binary forms that have text between lengths, unless it needs no converting.
-func (c *Charset) checkBinary(t value.Type) error {
+// CheckBinary refuses the binary forms that have text between lengths, unless it needs no converting.
+func (c *Charset) CheckBinary(t value.Type) error {
 	if c.table == nil {
 		return nil
 	}
-	if element, isArray := t.Element(); isArray && isTextual(element) || t.Is(value.Record) {
+	if element, isArray := t.Element(); isArray && IsTextual(element) || t.Is(value.Record) {
 		return sqlerr.Unsupported("the binary format of type %s needs client_encoding UTF8", t)
 	}
 	return nil

@@ -1,4 +1,4 @@
-package session
+package setting
 
 import (
 	"cmp"
@@ -15,33 +15,37 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/server/charset"
 )
 
-// syntax says which values a setting takes.
-type syntax struct {
-	kind, unit string // as pg_settings has them
-	choices    []string
+// Syntax says which values a setting takes.
+type Syntax struct {
+	Kind, Unit string // as pg_settings has them
+	Choices    []string
 	hint       string
 	// read gives a value's canonical spelling. It is nil for a setting that cannot be changed.
-	read func(name, text string, current *settings) (string, error)
+	read func(name, text string, current *Values) (string, error)
 }
 
 // errInvalid is what read gives when it has nothing more exact to say.
 var errInvalid = errors.New("invalid value")
 
-// bare gives a canonical value as a number of the syntax's unit, if it has one.
-func (s syntax) bare(canonical string) string {
-	if s.unit == "" {
+// Fixed reports whether the setting cannot be changed.
+func (s Syntax) Fixed() bool { return s.read == nil }
+
+// Bare gives a canonical value as a number of the syntax's unit, if it has one.
+func (s Syntax) Bare(canonical string) string {
+	if s.Unit == "" {
 		return canonical
 	}
 	return strconv.FormatInt(durationOf(canonical).Milliseconds(), 10)
 }
 
-func preset(kind string) syntax { return syntax{kind: kind} }
+func preset(kind string) Syntax { return Syntax{Kind: kind} }
 
-var anyText = syntax{kind: "string", read: func(_, text string, _ *settings) (string, error) { return text, nil }}
+var anyText = Syntax{Kind: "string", read: func(_, text string, _ *Values) (string, error) { return text, nil }}
 
-var boolean = syntax{kind: "bool", read: func(name, text string, _ *settings) (string, error) {
+var boolean = Syntax{Kind: "bool", read: func(name, text string, _ *Values) (string, error) {
 	text = strings.ToLower(text)
 	starts := func(word string) bool { return text != "" && strings.HasPrefix(word, text) }
 	switch {
@@ -53,9 +57,9 @@ var boolean = syntax{kind: "bool", read: func(name, text string, _ *settings) (s
 	return "", sqlerr.New(pgerrcode.InvalidParameterValue, `parameter "%s" requires a Boolean value`, name)
 }}
 
-func oneOf(choices ...string) syntax {
-	return syntax{kind: "enum", choices: choices, hint: "Available values: " + strings.Join(choices, ", ") + ".",
-		read: func(_, text string, _ *settings) (string, error) {
+func oneOf(choices ...string) Syntax {
+	return Syntax{Kind: "enum", Choices: choices, hint: "Available values: " + strings.Join(choices, ", ") + ".",
+		read: func(_, text string, _ *Values) (string, error) {
 			if text = strings.ToLower(text); slices.Contains(choices, text) {
 				return text, nil
 			}
@@ -64,9 +68,9 @@ func oneOf(choices ...string) syntax {
 }
 
 // restrict refuses some of the values that PostgreSQL takes.
-func restrict(s syntax, allowed func(canonical string) bool, hint string) syntax {
+func restrict(s Syntax, allowed func(canonical string) bool, hint string) Syntax {
 	read := s.read
-	s.read = func(name, text string, current *settings) (string, error) {
+	s.read = func(name, text string, current *Values) (string, error) {
 		canonical, err := read(name, text, current)
 		if err == nil && !allowed(canonical) {
 			return "", sqlerr.Unsupported(`"%s" is not supported for parameter "%s"`, canonical, name).WithHint("%s", hint)
@@ -76,15 +80,15 @@ func restrict(s syntax, allowed func(canonical string) bool, hint string) syntax
 	return s
 }
 
-func only(allowed string, s syntax) syntax {
+func only(allowed string, s Syntax) Syntax {
 	return restrict(s, func(canonical string) bool { return canonical == allowed }, "It is always "+allowed+".")
 }
 
-var isolation = restrict(oneOf("serializable", repeatableRead, readCommitted, "read uncommitted"),
+var isolation = restrict(oneOf("serializable", RepeatableRead, readCommitted, "read uncommitted"),
 	func(level string) bool { return level != "serializable" }, "REPEATABLE READ gives a transaction one snapshot of the source.")
 
-func ownUser(or string) syntax {
-	return syntax{kind: "string", read: func(_, text string, current *settings) (string, error) {
+func ownUser(or string) Syntax {
+	return Syntax{Kind: "string", read: func(_, text string, current *Values) (string, error) {
 		if text != current.user && (or == "" || text != or) {
 			return "", sqlerr.New(pgerrcode.InsufficientPrivilege, `permission denied to set role "%s"`, text)
 		}
@@ -99,8 +103,8 @@ func checkRange(name, unit string, n, least, most float64) error {
 	return nil
 }
 
-func integer(least, most float64) syntax {
-	return syntax{kind: "integer", read: func(name, text string, _ *settings) (string, error) {
+func integer(least, most float64) Syntax {
+	return Syntax{Kind: "integer", read: func(name, text string, _ *Values) (string, error) {
 		n, err := strconv.ParseFloat(strings.TrimSpace(text), 64)
 		if err != nil || math.IsNaN(n) {
 			return "", errInvalid
@@ -132,8 +136,8 @@ func durationOf(canonical string) time.Duration {
 	return time.Duration(n) * time.Millisecond
 }
 
-var timeout = syntax{kind: "integer", unit: "ms", hint: `Valid units for this parameter are "us", "ms", "s", "min", "h", and "d".`,
-	read: func(name, text string, _ *settings) (string, error) {
+var timeout = Syntax{Kind: "integer", Unit: "ms", hint: `Valid units for this parameter are "us", "ms", "s", "min", "h", and "d".`,
+	read: func(name, text string, _ *Values) (string, error) {
 		n, ok := milliseconds(text)
 		if !ok {
 			return "", errInvalid
@@ -149,8 +153,8 @@ var timeout = syntax{kind: "integer", unit: "ms", hint: `Valid units for this pa
 	}}
 
 // staleness also takes a duration as a project file spells it.
-var staleness = syntax{kind: "string", hint: `Give a time such as '0', '30s' or '5min', or 'off'.`,
-	read: func(name, text string, current *settings) (string, error) {
+var staleness = Syntax{Kind: "string", hint: `Give a time such as '0', '30s' or '5min', or 'off'.`,
+	read: func(name, text string, current *Values) (string, error) {
 		if strings.EqualFold(text, "off") {
 			return "off", nil
 		}
@@ -160,7 +164,7 @@ var staleness = syntax{kind: "string", hint: `Give a time such as '0', '30s' or 
 		return timeout.read(name, text, current)
 	}}
 
-var applicationName = syntax{kind: "string", read: func(_, text string, _ *settings) (string, error) {
+var applicationName = Syntax{Kind: "string", read: func(_, text string, _ *Values) (string, error) {
 	name := []byte(text[:min(len(text), 63)])
 	for i, b := range name {
 		if b < ' ' || b > '~' {
@@ -170,15 +174,15 @@ var applicationName = syntax{kind: "string", read: func(_, text string, _ *setti
 	return string(name), nil
 }}
 
-var encoding = syntax{kind: "string", hint: "Cubist speaks UTF8, LATIN1, LATIN2, LATIN9, KOI8R, WIN866 and WIN1250 to WIN1257.",
-	read: func(_, text string, _ *settings) (string, error) {
-		if charset := findCharset(text); charset != nil {
-			return charset.name, nil
+var encoding = Syntax{Kind: "string", hint: "Cubist speaks UTF8, LATIN1, LATIN2, LATIN9, KOI8R, WIN866 and WIN1250 to WIN1257.",
+	read: func(_, text string, _ *Values) (string, error) {
+		if found := charset.Find(text); found != nil {
+			return found.Name(), nil
 		}
 		return "", errInvalid
 	}}
 
-var timeZone = syntax{kind: "string", read: func(_, text string, _ *settings) (string, error) {
+var timeZone = Syntax{Kind: "string", read: func(_, text string, _ *Values) (string, error) {
 	canonical, err := value.CanonicalZone(text)
 	if err != nil {
 		return "", errInvalid
@@ -192,7 +196,7 @@ var (
 )
 
 // dateStyle keeps whichever of format and order is not given.
-var dateStyle = syntax{kind: "string", read: func(name, text string, current *settings) (string, error) {
+var dateStyle = Syntax{Kind: "string", read: func(name, text string, current *Values) (string, error) {
 	words, ok := splitIdentifiers(text)
 	var format, order string
 	for _, word := range words {
@@ -214,7 +218,7 @@ var dateStyle = syntax{kind: "string", read: func(name, text string, current *se
 	return cmp.Or(format, oldFormat) + ", " + cmp.Or(order, oldOrder), nil
 }}
 
-var schemaList = syntax{kind: "string", read: func(_, text string, _ *settings) (string, error) {
+var schemaList = Syntax{Kind: "string", read: func(_, text string, _ *Values) (string, error) {
 	if _, ok := splitIdentifiers(text); !ok {
 		return "", errInvalid
 	}
