@@ -1,6 +1,7 @@
 package stream
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -126,7 +127,9 @@ func (r *reader) poll(ctx context.Context, until time.Time) error {
 				return errMoved
 			}
 			for _, p := range t.Partitions {
-				if p.Err != nil && !errors.Is(p.Err, waiting.Err()) {
+				if loss, lost := errors.AsType[*kgo.ErrDataLoss](p.Err); lost && r.log.TopicID != "" {
+					return cmp.Or(r.edit(func(log *catalog.Log) { diverge(log, &r.stream, p.Partition, loss.ResetTo) }), errMoved)
+				} else if p.Err != nil && !errors.Is(p.Err, waiting.Err()) {
 					return fmt.Errorf("cannot read partition %d of topic %s: %w", p.Partition, r.stream.Topic, p.Err)
 				}
 				r.batch.add(p)

@@ -13,7 +13,7 @@ import (
 // align brings a log's positions in line with its topic. Where events are missing it stops the log instead, unless a user
 // has accepted that.
 func align(log *catalog.Log, stream *catalog.Stream, t topic) {
-	resume := fmt.Sprintf("CALL cubist.resume_stream(%s)", sqlprint.Literal(stream.Name))
+	resume := resumeCall(stream)
 	replaced := replacement(log, t)
 	missing, truncated := losses(log, t)
 	log.Shrank = log.Shrank || log.Topic == t.name && (replaced != "" && (t.id == "" || log.TopicID == "") || replaced == "" && truncated != "")
@@ -40,6 +40,19 @@ func align(log *catalog.Log, stream *catalog.Stream, t topic) {
 	for partition, offsets := range t.partitions {
 		next := min(max(log.Partitions[partition].Next, offsets.From), offsets.To)
 		log.Partitions[partition] = catalog.Position{Next: next, End: max(next, t.committed[partition])}
+	}
+}
+
+func resumeCall(stream *catalog.Stream) string {
+	return fmt.Sprintf("CALL cubist.resume_stream(%s)", sqlprint.Literal(stream.Name))
+}
+
+// diverge stops a log that has read past the offset from which a partition's new leader has other events.
+func diverge(log *catalog.Log, stream *catalog.Stream, partition int32, from int64) {
+	if next := log.Partitions[partition].Next; from < next {
+		log.Partitions[partition], log.Shrank = catalog.Position{Next: from, End: from}, true
+		log.Stopped = fmt.Sprintf("the broker has lost offsets of topic %s that were read, and gives them to other events: %d to %d of partition %d. "+
+			"To keep the landed events and add the others, %s", log.Topic, from, next-1, partition, resumeCall(stream))
 	}
 }
 
