@@ -12,9 +12,10 @@ import (
 )
 
 const (
-	// A batch lands once it has so many cells or bytes of events.
-	batchCells = 1 << 20
-	batchBytes = 16 << 20
+	// A batch lands once it has so many cells or bytes of events. Its memory is kept for the next, so the largest
+	// that there can be sets what a stream takes.
+	batchCells = 1 << 19
+	batchBytes = 8 << 20
 	// keptText is how much of a reject is kept.
 	keptText = 4 << 10
 )

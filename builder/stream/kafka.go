@@ -23,8 +23,9 @@ import (
 )
 
 const (
-	// These bound what the client holds ahead of the decoder, however long the backlog is.
-	fetchBytes = 4 << 20
+	// These bound what the client holds ahead of the decoder, however long the backlog is. A fetch is measured compressed,
+	// and takes some ten times as much as records. A broker sends a larger batch of records all the same.
+	fetchBytes = 1 << 20
 	maxFetches = 2
 
 	requestTimeout = 10 * time.Second
