@@ -7,8 +7,11 @@ PARTS ?= .
 # The time for each fuzz target, and a pattern for the targets to run.
 FUZZTIME ?= 10m
 TARGETS ?= .
+# The version that test-postgresql takes from conda-forge, and its place, which the user postgres must be able to read.
+POSTGRESQL ?= 18
+POSTGRESQL_DIR ?= $(CURDIR)/bin/postgresql-$(POSTGRESQL)
 
-.PHONY: check-compose build dist fuzz test test-superset soak soak-race release-fixture lint bench
+.PHONY: check-compose build dist fuzz test test-postgresql test-pooled test-superset soak soak-race release-fixture lint bench
 
 build:
 	go build -o bin/cubist ./cmd/cubist
@@ -42,6 +45,18 @@ soak-race:
 # Keeps a data directory of this release, which the tests of every later one must open.
 release-fixture: build
 	go test ./e2e/operations -count 1 -run EveryRelease -keep
+
+# The query suites and the life cycle of cubes, with another version of PostgreSQL as the source. It needs micromamba.
+test-postgresql: build
+	@scripts/require pooler
+	[ -x '$(POSTGRESQL_DIR)/bin/initdb' ] || micromamba create -qy -p '$(POSTGRESQL_DIR)' -c conda-forge postgresql=$(POSTGRESQL)
+	PATH='$(POSTGRESQL_DIR)/bin':"$$PATH" CUBIST_TEST_POSTGRES= sh -c \
+		'go test -count 1 -timeout 30m ./e2e -run TestSuites && go test -count 1 -timeout 30m ./e2e/lifecycle ./pushdown/postgres'
+
+# The query suites, with PgBouncer in transaction mode before the source.
+test-pooled: build
+	@scripts/require postgresql pooler
+	go test -count 1 -timeout 30m ./e2e -run TestSuites -pooled
 
 test-superset: build
 	@scripts/require postgresql clients

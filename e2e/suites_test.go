@@ -12,7 +12,10 @@ import (
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
-var outsideSuite = flag.String("suite", "", "the folder of another suite, for TestOutside")
+var (
+	outsideSuite = flag.String("suite", "", "the folder of another suite, for TestOutside")
+	pooled       = flag.Bool("pooled", false, "put PgBouncer, pooling by transaction, between Cubist and a suite's source")
+)
 
 func TestMain(m *testing.M) { pgtest.Main(m) }
 
@@ -48,6 +51,9 @@ func (l layout) serve(t *testing.T, suite *harness.Suite, source string) *harnes
 	project := harness.ParseProject(t, suite.Project)
 	for _, cube := range project.Cubes() {
 		l.edit(cube)
+	}
+	if *pooled {
+		source = pgtest.Pool(t, source, 4)
 	}
 	server := harness.Serve(t, harness.Config{Project: project.Text(t), Source: source})
 	if l.noCubes {

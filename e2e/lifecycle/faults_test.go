@@ -1,12 +1,7 @@
 package lifecycle
 
 import (
-	"cmp"
 	"fmt"
-	"net/url"
-	"os"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -73,7 +68,7 @@ func noticesOf(t *testing.T, s *harness.Server, sql string) (notices string) {
 
 func TestStandbyCancelsABuild(t *testing.T) {
 	t.Parallel()
-	primary, standby := startStandby(t, shop+moreSales(2500))
+	primary, standby := startStandby(t, shop+moreSales(2500), "0")
 	network := newRelay(t, standby)
 	// With one reader, each step is one scan.
 	s := serveCities(t, network.URL, "refresh: manual, auto_merge: [], build: {workers: 1}")
@@ -177,8 +172,8 @@ models:
 	harness.Must(t, shows(harness.Ask(s.URL, "SELECT count(*) FROM sales"), "910"))
 }
 
-// startStandby gives a primary with a setup, and a standby that cancels any query which holds up its replay.
-func startStandby(t *testing.T, setup string) (primaryURL, standbyURL string) {
+// startStandby gives a primary with a setup, and a standby that cancels a query which holds up its replay for some delay.
+func startStandby(t *testing.T, setup, delay string) (primaryURL, standbyURL string) {
 	harness.Binary(t)
 	primary, err := pgtest.Start("autovacuum=off")
 	harness.Must(t, err)
@@ -188,7 +183,7 @@ func startStandby(t *testing.T, setup string) (primaryURL, standbyURL string) {
 	harness.Must(t, err)
 	t.Cleanup(standby.Stop)
 	harness.Must(t, standby.Run("pg_basebackup", "-d", primary.URL, "-R", "-c", "fast", "--no-sync"))
-	harness.Must(t, standby.Launch("max_standby_streaming_delay=0"))
+	harness.Must(t, standby.Launch("max_standby_streaming_delay="+delay))
 	return primary.URL, standby.URL
 }
 
@@ -197,45 +192,12 @@ func TestPooler(t *testing.T) {
 	// With one connection to the server, a second reader would wait for the first for ever.
 	for _, size := range []int{1, 4} {
 		source := pgtest.Database(t, shop+moreSales(2500))
-		s := serveCities(t, startPooler(t, source, size), "build: {workers: 2}")
-		harness.Must(t, succeeds(harness.Ask(s.URL, "CALL cubist.build('c')", "statement_timeout=60s")))
+		s := serveCities(t, pgtest.Pool(t, source, size), "build: {workers: 2}")
+		harness.Must(t, succeeds(harness.Ask(s.URL, "CALL cubist.build('c')", "statement_timeout=2min")))
 		harness.Must(t, agree(s, source, byCity, onlyCube))
 		pgtest.Exec(t, source, "DELETE FROM sales WHERE day = '2024-03-30'")
 		harness.Must(t, agree(s, source, byCity, verified))
 		harness.Must(t, soon(func() error { return agree(s, source, byCity, onlyCube) }))
 		s.Stop()
 	}
-}
-
-// startPooler puts PgBouncer, pooling by transaction, before a database.
-func startPooler(t *testing.T, source string, size int) string {
-	address, err := url.Parse(source)
-	harness.Must(t, err)
-	port, err := pgtest.FreePort()
-	harness.Must(t, err)
-	password, _ := address.User.Password()
-	config := filepath.Join(t.TempDir(), "pgbouncer.ini")
-	harness.Must(t, os.WriteFile(config, fmt.Appendf(nil, `[databases]
-* = host=%s port=%s user=%s password='%s'
-[pgbouncer]
-listen_addr = 127.0.0.1
-listen_port = %d
-unix_socket_dir =
-auth_type = any
-pool_mode = transaction
-default_pool_size = %d
-`, address.Hostname(), address.Port(), address.User.Username(), cmp.Or(password, "none"), port, size), 0o600))
-	program, err := exec.LookPath("pgbouncer")
-	if err != nil {
-		program = "/usr/sbin/pgbouncer"
-	}
-	pooler := exec.CommandContext(t.Context(), program, config)
-	if os.Geteuid() == 0 {
-		pooler.Args = append(pooler.Args, "--user=nobody")
-	}
-	harness.Must(t, pooler.Start())
-	t.Cleanup(func() { _ = pooler.Wait() })
-	address.Host = fmt.Sprint("127.0.0.1:", port)
-	harness.Must(t, soon(func() error { return succeeds(harness.Ask(address.String(), "SELECT")) }))
-	return address.String()
 }

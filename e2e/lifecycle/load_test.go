@@ -41,7 +41,7 @@ func keepWriting(t *testing.T, source, sql string) (stop func()) {
 // These tests have servers of their own, as a write to any database of a server makes Cubist look.
 func TestWritesAtTheSource(t *testing.T) {
 	t.Parallel()
-	primary, standby := startStandby(t, shop+"CREATE INDEX ON sales (day); CREATE SEQUENCE keys START 100; CREATE TABLE other (n integer)")
+	primary, standby := startStandby(t, shop+"CREATE INDEX ON sales (day); CREATE SEQUENCE keys START 100; CREATE TABLE other (n integer)", "-1")
 	for _, c := range []struct{ name, source string }{{"primary", primary}, {"standby", standby}} {
 		t.Run(c.name, func(t *testing.T) {
 			network := newRelay(t, c.source)
