@@ -92,7 +92,7 @@ func (r *run) advance(ctx context.Context) (done bool, err error) {
 	version := b.catalog.Pin()
 	defer version.Release()
 	project, cube, err := findCube(version, r.asked.Project, r.asked.Cube)
-	if err != nil || cube.Disabled && r.asked.User == "" {
+	if err != nil || cube.Disabled && r.asked.User == "" || cube.Manual && r.quiet {
 		return true, err
 	}
 	stepCtx, stop := b.whileDefined(ctx, project.Name, cube)

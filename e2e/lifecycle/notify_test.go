@@ -72,7 +72,11 @@ func TestNotices(t *testing.T) {
 	source := pgtest.Database(t, shop+`ALTER TABLE sales RENAME TO plain; CREATE VIEW sales AS SELECT * FROM plain WHERE 99 / store_id > 0`)
 	mailServer, mails := startMailServer(t)
 	posts, requests := make(chan string, 16), atomic.Int32{}
+	var gone atomic.Bool
 	hook := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if gone.Load() {
+			panic(http.ErrAbortHandler)
+		}
 		var body map[string]any
 		if requests.Add(1) == 1 || json.NewDecoder(r.Body).Decode(&body) != nil { // the first must be sent again
 			w.WriteHeader(http.StatusServiceUnavailable)
@@ -97,7 +101,7 @@ func TestNotices(t *testing.T) {
 	s.Query("CALL cubist.resume_job(2)")
 	harness.Must(t, soon(func() error { return shows(harness.Ask(s.URL, "SELECT state FROM cubist.jobs WHERE id = 2"), "failed") }))
 	pgtest.Exec(t, source, "DELETE FROM plain WHERE id = 1")
-	hook.Close()
+	gone.Store(true)
 	s.Query("CALL cubist.resume_job(2)")
 	expectNotice(t, mails, "refresh of c in shop finished")
 	harness.Must(t, soon(func() error {

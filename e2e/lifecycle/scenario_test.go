@@ -67,6 +67,9 @@ func (s *scenario) run(line string) error {
 	case "serve":
 		s.project = header + rest + "\n"
 		s.server = harness.Serve(s.t, harness.Config{Project: s.project, Source: s.source, Env: []string{s.interval}})
+		if s.interval == never && !strings.Contains(s.project, "manual") { // the only look ends by starting a job
+			return soon(func() error { return shows(harness.Ask(s.server.URL, "SELECT count(*) > 0 FROM cubist.jobs"), "t") })
+		}
 	case "apply":
 		if !strings.Contains(s.project, left) {
 			return fmt.Errorf("the project has no %q", left)

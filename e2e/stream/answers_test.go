@@ -108,7 +108,7 @@ func (s *shop) check(queries []string, settings ...string) {
 func TestAnswersEqualPostgreSQLs(t *testing.T) {
 	for _, store := range []string{"embedded", "clickhouse"} {
 		t.Run(store, func(t *testing.T) {
-			topic := newTopic(t, 3)
+			topic, started := newTopic(t, 3), time.Now()
 			config := harness.Config{Project: fmt.Sprintf(shopProject, topic.Broker, topic.Name), Source: pgtest.Database(t, shopSQL)}
 			if store == "clickhouse" {
 				config.Flags = []string{"--storage", chtest.Start(t, 1)[0].URL("cubes")}
@@ -121,7 +121,9 @@ func TestAnswersEqualPostgreSQLs(t *testing.T) {
 				s.check(hits[:2], onlyCubes)
 				s.Build()
 			}
-			s.expect("SELECT sum(source_rows), count(*) < 5, count(offsets) = count(*) FROM cubist.segments", "1500|t|t")
+			// However the events were cut into batches, the first, empty segment has been merged, unless its day has ended.
+			s.expect(fmt.Sprintf(`SELECT sum(source_rows), bool_and(source_rows > 0 AND offsets IS NOT NULL) OR to_timestamp(%d)::date < current_date
+				FROM cubist.segments`, started.Unix()), "1500|t")
 			s.check(hits, onlyCubes)
 			s.check(append(misses, hits...), noCubes)
 			s.check(misses)

@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
@@ -36,12 +37,15 @@ func (s *site) http(method, path, body string) string {
 }
 
 func TestRejectsAreKeptAndTheStreamGoesOn(t *testing.T) {
-	s := serve(t, newTopic(t, 1), "", harness.Config{})
+	topic := newTopic(t, 1)
 	events := append([]string{`not json`, `{"at": 1700000000, "ms": "slow"}`, `{"page": "/"}`, "{\"page\": \"\xff\"}"}, clicks(0, 100)...)
-	kcat := exec.Command("kcat", "-P", "-z", "gzip", "-b", s.topic.Broker, "-t", s.topic.Name)
+	kcat := exec.Command("kcat", "-P", "-z", "gzip", "-b", topic.Broker, "-t", topic.Name)
 	kcat.Stdin = strings.NewReader(strings.Join(events, "\n") + "\n")
-	output, err := kcat.CombinedOutput()
-	s.must(string(output), err)
+	if output, err := kcat.CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, output)
+	}
+	// As all events are there from the start, they land together and make one segment.
+	s := serve(t, topic, "", harness.Config{})
 	s.await(totals, totalsOf(100), onlyCubes)
 	s.expect("SELECT _partition, _offset, reason, event FROM clicks_rejects ORDER BY _offset", `0|0|the event is not a JSON object|not json
 0|1|ms must be of type bigint, and is "slow"|{"at": 1700000000, "ms": "slow"}
@@ -60,7 +64,7 @@ func TestRejectsAreKeptAndTheStreamGoesOn(t *testing.T) {
 
 func TestOnlyCommittedEventsCountInAnyPartition(t *testing.T) {
 	s := serve(t, newTopic(t, 1), "", harness.Config{})
-	producer := s.topic.Client(kgo.TransactionalID(s.topic.Name))
+	producer := s.topic.Client(kgo.TransactionalID(s.topic.Name), kgo.TransactionTimeout(10*time.Minute))
 	begin := func(events []string) {
 		harness.Must(t, producer.BeginTransaction())
 		s.topic.SendWith(producer, 0, events...)

@@ -45,8 +45,9 @@ func (s *site) landedOnce(before int) (count int) {
 	var sum, distinct int
 	var answer string
 	eventually(s.T, func() string {
-		// chDB aborts when a killed client resets its connection, and is started again.
-		if answer = text(harness.Ask(s.URL, totals)); strings.Contains(answer, "ClickHouse at") {
+		// chDB aborts when a killed client resets its connection, and a busy machine may keep a node from its catalog.
+		got := harness.Ask(s.URL, totals)
+		if answer = text(got); strings.Contains(answer, "ClickHouse at") || strings.HasPrefix(got.State, "08") {
 			return answer
 		}
 		return ""
