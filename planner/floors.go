@@ -44,8 +44,11 @@ func (f *floors) replace(old func(floor) bool, next ...floor) {
 	f.all.Store(new(append(slices.DeleteFunc(slices.Clone(f.load()), old), next...)))
 }
 
-func uncovered(cube *catalog.Cube, r catalog.Range) []catalog.Range {
-	return r.Gaps(slices.DeleteFunc(slices.Clone(cube.Segments), func(s *catalog.Segment) bool { return s.Stale }))
+// uncovered lists the ranges of a cube that are unbuilt or stale, or that confirm has just found changed.
+func (e *execution) uncovered(cube *catalog.Cube) []catalog.Range {
+	return catalog.AllTime.Gaps(slices.DeleteFunc(slices.Clone(cube.Segments), func(s *catalog.Segment) bool {
+		return s.Stale || e.distrusted[s.ID] && slices.Contains(e.verified, s.ID)
+	}))
 }
 
 // raiseFloors notes what a plan, which has begun to give rows, may have read from the source in place of segments.
@@ -58,7 +61,7 @@ func (e *execution) raiseFloors() {
 	for _, cube := range realization.Owners(e.version.around(relations), relations) {
 		// A manual cube answers as of its build, and what has landed of a stream does not change.
 		if !cube.Manual && cube.Model.Stream == nil {
-			for _, r := range uncovered(cube, catalog.AllTime) {
+			for _, r := range e.uncovered(cube) {
 				raised = append(raised, floor{cube.Name, cube.Signature, r, time.Now()})
 			}
 		}
