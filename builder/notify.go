@@ -74,7 +74,7 @@ func wants(cube *catalog.Cube, event catalog.JobState) bool {
 func (b *Builder) send(cube *catalog.Cube, headline string, n notice, failed func(error)) {
 	for _, to := range cube.Notify.To {
 		send := func(ctx context.Context) error { return sendMail(ctx, b.options.Mail, to, headline, n.Text) }
-		if strings.HasPrefix(to, "http://") || strings.HasPrefix(to, "https://") {
+		if strings.Contains(to, "://") {
 			send = func(ctx context.Context) error { return post(ctx, to, n) }
 		}
 		b.tasks.Go(func() {

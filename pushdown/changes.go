@@ -34,7 +34,8 @@ type TableState struct {
 	// Definition covers which table has the name, and all else that decides its rows without showing in their
 	// fingerprints. It is the same across restarts, and when rows are written or a column is added.
 	Definition string
-	// Columns does the same for each column, by name: which column it is, its type and collation, an enum's labels.
+	// Columns does the same for each column, by name: which column it is, its type and collation, an enum's labels,
+	// a virtual column's expression.
 	Columns map[string]string
 }
 

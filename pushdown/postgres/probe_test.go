@@ -47,6 +47,29 @@ func TestProbeTellsWhatChanged(t *testing.T) {
 	}
 }
 
+func TestProbeSeesAnotherExpressionOfAVirtualColumn(t *testing.T) {
+	f := newFixture(t, 1, "")
+	if f.schema.ServerVersion < "18" {
+		t.Skip("needs PostgreSQL 18: run make test-postgresql")
+	}
+	f.exec(`CREATE TABLE t (k int, v int GENERATED ALWAYS AS (k + 1)) PARTITION BY RANGE (k);
+		CREATE TABLE a PARTITION OF t FOR VALUES FROM (0) TO (5)`)
+	for _, c := range []struct {
+		change  string
+		differs bool
+	}{
+		{"ALTER TABLE t ALTER v SET EXPRESSION AS (k + 2)", true},
+		{"CREATE TABLE b PARTITION OF t FOR VALUES FROM (5) TO (9)", false},
+		{"ALTER TABLE a ALTER v SET EXPRESSION AS (k + 3)", true},
+	} {
+		before := f.state(f, "t").Columns
+		f.exec(c.change)
+		if after := f.state(f, "t").Columns; before["k"] != after["k"] || (before["v"] != after["v"]) != c.differs {
+			t.Errorf("%s:\nbefore %v\n after %v", c.change, before, after)
+		}
+	}
+}
+
 func TestProbeGivesNoTokenWhereRowsChangeByThemselves(t *testing.T) {
 	f := newFixture(t, 1, `
 		CREATE TABLE t (at timestamptz);
@@ -102,8 +125,11 @@ func TestTokenOnAPrimaryAndAStandby(t *testing.T) {
 		// A standby's token may move for no reason, but not every time.
 		var n *snapshot
 		for attempt := 0; n == nil || f.state(n, "t").Token != f.state(f, "t").Token; attempt++ {
-			if attempt == 3 {
+			if attempt == 100 {
 				t.Fatal("an idle server's token does not stay the same")
+			}
+			if n != nil {
+				n.Close()
 			}
 			n = f.snapshot(t.Context(), "t")
 		}

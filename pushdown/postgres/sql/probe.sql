@@ -67,7 +67,12 @@ SELECT json_build_object(
         SELECT json_object_agg(a.attname, concat_ws(':', a.attnum, a.atttypid, a.atttypmod, a.attcollation,
           CASE WHEN a.atttypid >= 16384 THEN (
             SELECT md5(string_agg(quote_literal(e.enumlabel), ' ' ORDER BY e.enumsortorder))
-            FROM pg_type y JOIN pg_enum e ON e.enumtypid IN (y.oid, y.typbasetype, y.typelem) WHERE y.oid = a.atttypid) END))
+            FROM pg_type y JOIN pg_enum e ON e.enumtypid IN (y.oid, y.typbasetype, y.typelem) WHERE y.oid = a.atttypid) END,
+          -- A virtual column's expression, of which each partition may have its own, changes without a write to any row.
+          CASE WHEN a.attgenerated = 'v' THEN (
+            SELECT string_agg(DISTINCT md5(d.adbin::text), ' ')
+            FROM members m JOIN pg_attribute v ON v.attrelid = m.oid AND v.attname = a.attname
+            JOIN pg_attrdef d ON d.adrelid = m.oid AND d.adnum = v.attnum WHERE m.root = r.oid) END))
         FROM pg_attribute a WHERE a.attrelid = r.oid AND a.attnum > 0 AND NOT a.attisdropped)))
     FROM roots r
     JOIN tables t ON t.root = r.oid
