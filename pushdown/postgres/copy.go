@@ -28,7 +28,7 @@ func (p *copyParser) row(data []byte, columns int) ([][]byte, error) {
 	if count < 0 {
 		return nil, nil
 	}
-	if int(count) != columns {
+	if int(count) < columns { // a query without columns is printed with one
 		return nil, errMalformedCopy
 	}
 	fields, data := p.fields[:0], data[2:]
