@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"runtime"
 	"slices"
-	"strconv"
 	"testing"
 	"time"
 
@@ -15,7 +14,7 @@ import (
 // the hand-written one.
 func BenchmarkAdvisor(b *testing.B) {
 	suite := harness.OpenSuite(b, "ssb")
-	dir := dataset(b, "ssb", suite.File(b, "generate.sql"), ssbTables...)
+	dir := star(b, *scale)
 	progress("asking each query twice")
 	auto := harness.Serve(b, harness.Config{Project: "project: ssb\nsource: ${SOURCE_URL}\ntables: [\"public.*\"]\nadvisor: auto\n", Source: dir})
 	want := map[string]harness.Answer{}
@@ -54,13 +53,8 @@ func BenchmarkAdvisor(b *testing.B) {
 		rows = append(rows, []string{c.Name, milliseconds(best[0]), milliseconds(best[1]), ratio(best[0], best[1])})
 	}
 	own, hand := geometricMean(columns[0]), geometricMean(columns[1])
-	mebibytes := func(server *harness.Server) float64 {
-		size, err := strconv.ParseFloat(server.Query("SELECT sum(bytes) / 1048576.0 FROM cubist.cubes")[0][0], 64)
-		harness.Must(b, err)
-		return size
-	}
 	rows = append(rows, []string{"**geometric mean**", milliseconds(own), milliseconds(hand), ratio(own, hand)},
-		[]string{"**size, MiB**", fmt.Sprintf("%.0f", mebibytes(auto)), fmt.Sprintf("%.0f", mebibytes(byHand)), fmt.Sprintf("%.1fx", mebibytes(auto)/mebibytes(byHand))},
+		[]string{"**size, MiB**", mebibytes(storedBytes(b, auto)), mebibytes(storedBytes(b, byHand)), ratio(storedBytes(b, auto), storedBytes(b, byHand))},
 		[]string{"seconds from the last query until all hit", seconds(learning), "", ""})
 	printTable(fmt.Sprintf("The advisor on SSB, scale %g, %d cores, median ms", *scale, runtime.NumCPU()), rows)
 }

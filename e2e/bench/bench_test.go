@@ -6,9 +6,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -21,14 +19,23 @@ import (
 
 var scale = flag.Float64("scale", 0.1, "the scale factor of the data")
 
-func TestMain(m *testing.M) { pgtest.Main(m) }
+func TestMain(m *testing.M) {
+	if url := os.Getenv(replayVariable); url != "" {
+		serveReplay(url)
+	}
+	pgtest.Main(m)
+}
 
 // dataset gives a folder with the tables that a DuckDB script makes, as Parquet files. It is kept in the user's cache.
 func dataset(b *testing.B, name, script string, tables ...string) string {
+	return datasetAt(b, *scale, name, script, tables...)
+}
+
+func datasetAt(b *testing.B, scale float64, name, script string, tables ...string) string {
 	cache, err := os.UserCacheDir()
 	harness.Must(b, err)
-	script = fmt.Sprintf("SET VARIABLE sf = %g;\n%s", *scale, script)
-	dir := filepath.Join(cache, "cubist-bench", fmt.Sprintf("%s-%g-%x", name, *scale, xxh3.HashString(script)))
+	script = fmt.Sprintf("SET VARIABLE sf = %g;\n%s", scale, script)
+	dir := filepath.Join(cache, "cubist-bench", fmt.Sprintf("%s-%g-%x", name, scale, xxh3.HashString(script)))
 	if _, err := os.Stat(dir); err == nil {
 		return dir
 	}
@@ -97,42 +104,11 @@ func geometricMean(times []time.Duration) time.Duration {
 	return time.Duration(math.Exp(logs / float64(len(times))))
 }
 
-// memory reads a figure of Linux's /proc/PID/status in bytes, or gives 0 elsewhere.
-func memory(pid int, figure string) int64 {
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	match := regexp.MustCompile(figure + `:\s*(\d+) kB`).FindSubmatch(status)
-	if match == nil {
-		return 0
-	}
-	kilobytes, _ := strconv.ParseInt(string(match[1]), 10, 64)
-	return kilobytes << 10
-}
-
-// peakDuring samples this process's memory, whose own high-water mark may stem from earlier work.
-func peakDuring(work func()) int64 {
-	done, result := make(chan struct{}), make(chan int64, 1)
-	go func() {
-		var peak int64
-		for {
-			peak = max(peak, memory(os.Getpid(), "VmRSS"))
-			select {
-			case <-done:
-				result <- peak
-				return
-			case <-time.After(50 * time.Millisecond):
-			}
-		}
-	}()
-	work()
-	close(done)
-	return <-result
-}
-
 func milliseconds(t time.Duration) string { return fmt.Sprintf("%.3f", t.Seconds()*1000) }
 func seconds(t time.Duration) string      { return fmt.Sprintf("%.1f", t.Seconds()) }
 
-func ratio(peer, own time.Duration) string {
-	return fmt.Sprintf("%.1fx", peer.Seconds()/own.Seconds())
+func ratio[T ~int64 | float64](peer, own T) string {
+	return fmt.Sprintf("%.1fx", float64(peer)/float64(own))
 }
 
 func gibibytes(bytes int64) string {
@@ -141,6 +117,8 @@ func gibibytes(bytes int64) string {
 	}
 	return fmt.Sprintf("%.2f", float64(bytes)/(1<<30))
 }
+
+func mebibytes(bytes int64) string { return fmt.Sprintf("%.0f", float64(bytes)/(1<<20)) }
 
 // printTable prints a Markdown table whose first row is its header.
 func printTable(title string, rows [][]string) {

@@ -1,10 +1,7 @@
 package bench
 
 import (
-	"context"
 	"fmt"
-	"os"
-	"path/filepath"
 	"regexp"
 	"runtime"
 	"strings"
@@ -12,58 +9,26 @@ import (
 	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
-	"github.com/cubist-db/cubist/internal/chclient"
-	"github.com/cubist-db/cubist/internal/chtest"
-	"github.com/cubist-db/cubist/internal/value"
 )
 
-type houseClient struct {
-	b      *testing.B
-	server *chtest.Server
-}
-
-// prepare has nothing to do: ClickHouse prepares no statements.
-func (c houseClient) prepare(query string) func() {
-	return func() {
-		_, err := c.server.Client.Rows(context.Background(), query)
-		harness.Must(c.b, err)
-	}
-}
-
-func (c houseClient) send(query string) (r result) {
-	for _, row := range c.server.Rows(query) {
-		r.width = len(row)
-		for _, v := range row {
-			if v.Kind() == value.KindText {
-				r.fields = append(r.fields, v.Text())
-			} else {
-				r.fields = append(r.fields, v.Int())
-			}
-		}
-	}
-	return r
-}
-
-var starTables = regexp.MustCompile(`\b(lineorder|dates|customer|supplier|part)\b`)
-
 // loadStar puts the tables in the database ssb as one would for these queries: facts in order of date, labels in dictionaries.
-func loadStar(b *testing.B, suite *harness.Suite) *chtest.Server {
-	dir, server := dataset(b, "ssb", suite.File(b, "generate.sql"), ssbTables...), chtest.Start(b, 1)[0]
+func loadStar(b *testing.B, suite *harness.Suite) houseClient {
+	dir, house := star(b, *scale), startHouse(b, "ssb")
 	progress("loading the star into ClickHouse")
-	server.Exec("CREATE DATABASE ssb")
 	types := strings.NewReplacer(" NOT NULL", "", " PRIMARY KEY", "", "_name text", "_name String", " text", " LowCardinality(String)")
 	for _, table := range regexp.MustCompile(`(?s)CREATE TABLE (\w+) \((\s*(\w+).*?)\);`).FindAllStringSubmatch(suite.File(b, "schema.sql"), -1) {
 		name, order := table[1], strings.Replace(table[3], "lo_orderkey", "(lo_orderdate, lo_orderkey)", 1)
-		server.Exec(fmt.Sprintf("CREATE TABLE ssb.%s (%s) ENGINE = MergeTree ORDER BY %s", name, types.Replace(table[2]), order),
-			fmt.Sprintf("INSERT INTO ssb.%s SELECT * FROM file(%s)", name, chclient.Quote(server.Offer(filepath.Join(dir, name+".parquet")))),
-			"OPTIMIZE TABLE ssb."+name+" FINAL")
+		house.exec(fmt.Sprintf("CREATE TABLE %s (%s) ENGINE = MergeTree ORDER BY %s", name, types.Replace(table[2]), order),
+			"INSERT INTO "+name+" SELECT * FROM "+house.file(dir, name),
+			"OPTIMIZE TABLE "+name+" FINAL")
 	}
-	return server
+	return house
 }
 
 func BenchmarkClickHouse(b *testing.B) {
 	suite := harness.OpenSuite(b, "ssb")
-	server := loadStar(b, suite)
+	house := loadStar(b, suite)
+	server := house.server
 	project := harness.ParseProject(b, suite.Project)
 	project.Cubes()[0]["refresh"] = "manual"
 	costs := [][]string{{"rows come from", "seconds", "ClickHouse's CPU seconds", "Cubist's", "Cubist's peak GiB", "fact rows", "cells", "bytes"}}
@@ -75,7 +40,7 @@ func BenchmarkClickHouse(b *testing.B) {
 			gibibytes(memory(cubist.PID(), "VmHWM"))}, cubist.Query("SELECT source_rows, rows, bytes FROM cubist.cubes")[0]...))
 		return cubist
 	}
-	build("Parquet, through Cubist", dataset(b, "ssb", suite.File(b, "generate.sql"), ssbTables...), "staged").Stop()
+	build("Parquet, through Cubist", star(b, *scale), "staged").Stop()
 	server.Exec("DROP DATABASE staged SYNC")
 	cubist := build("the same ClickHouse", server.URL("ssb"), "cubes")
 	printTable(fmt.Sprintf("Eight aggregates in ClickHouse, scale %g, %d cores", *scale, runtime.NumCPU()), costs)
@@ -84,7 +49,7 @@ func BenchmarkClickHouse(b *testing.B) {
 	}
 
 	progress("timing the queries")
-	ours, house, s := connectToCubist(b, cubist), houseClient{b, server}, ssb{b: b}
+	ours := connectToCubist(b, cubist)
 	rows := [][]string{{"query", "Cubist", "its roll-up, sent straight", "Cubist adds", "raw tables", "raw tables / Cubist"}}
 	add := func(name string, own, straight, raw time.Duration) {
 		rows = append(rows, []string{name, milliseconds(own), milliseconds(straight), fmt.Sprintf("%+.0f%%", 100*(own.Seconds()/straight.Seconds()-1)),
@@ -92,10 +57,10 @@ func BenchmarkClickHouse(b *testing.B) {
 	}
 	var owns, straights, raws []time.Duration
 	for _, c := range suite.Cases {
-		raw := starTables.ReplaceAllString(c.SQL, "ssb.$1")
-		s.check(c, "Cubist", ours.send(c.SQL), house.send(raw))
-		pair := inTurns(ours.prepare(c.SQL), house.prepare(explained(b, cubist, c.SQL, "Store SQL: ")))
-		owns, straights, raws = append(owns, pair[0]), append(straights, pair[1]), append(raws, repeat(house.prepare(raw)))
+		check(b, c, "Cubist", ours.send(c.SQL), house.send(c.SQL))
+		straight := explained(b, cubist, c.SQL, "Store SQL: ")
+		pair := inTurns(ours.prepare(c.SQL), func() { server.Rows(straight) })
+		owns, straights, raws = append(owns, pair[0]), append(straights, pair[1]), append(raws, repeat(house.prepare(c.SQL)))
 		add(c.Name, pair[0], pair[1], raws[len(raws)-1])
 	}
 	add("**geometric mean**", geometricMean(owns), geometricMean(straights), geometricMean(raws))
@@ -112,24 +77,14 @@ func BenchmarkClickHouse(b *testing.B) {
 		milliseconds((cpuTime(server.PID())-before)/runs), explained(b, cubist, wide, "Rows Read: "))
 }
 
-// cpuTime reads Linux's /proc/PID/stat, or gives 0 elsewhere.
-func cpuTime(pid int) time.Duration {
-	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
-	_, rest, _ := strings.Cut(string(stat), ") ")
-	var user, system time.Duration
-	if fields := strings.Fields(rest); len(fields) > 12 {
-		_, _ = fmt.Sscan(fields[11]+" "+fields[12], &user, &system)
-	}
-	return (user + system) * 10 * time.Millisecond
-}
-
 // explained gives what follows a label in EXPLAIN ANALYZE.
 func explained(b *testing.B, server *harness.Server, query, label string) string {
-	for _, line := range server.Query("EXPLAIN ANALYZE " + query) {
+	plan := server.Query("EXPLAIN ANALYZE " + query)
+	for _, line := range plan {
 		if _, text, found := strings.Cut(line[0], label); found {
 			return text
 		}
 	}
-	b.Fatalf("EXPLAIN ANALYZE shows no %q for %s", label, query)
+	b.Fatalf("EXPLAIN ANALYZE shows no %q for %s: %s", label, query, plan)
 	return ""
 }

@@ -7,13 +7,19 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/ClickHouse/ch-go"
+	"github.com/ClickHouse/ch-go/proto"
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/cubist-db/cubist/e2e/harness"
+	"github.com/cubist-db/cubist/internal/chclient"
+	"github.com/cubist-db/cubist/internal/chtest"
 	"github.com/cubist-db/cubist/internal/pgtest"
 	"github.com/cubist-db/cubist/internal/sqlprint"
 )
@@ -22,7 +28,9 @@ import (
 type client interface {
 	// prepare parses and plans a query once. Its runs keep no rows.
 	prepare(query string) func()
-	// send runs a query that the engine has not seen.
+	// once runs a query that the engine has not seen, and keeps no rows.
+	once(query string)
+	// send gives the rows, to be checked.
 	send(query string) result
 }
 
@@ -47,9 +55,30 @@ func (r result) answer() harness.Answer {
 		if wrapped, ok := field.(driver.Valuer); ok {
 			field, _ = wrapped.Value()
 		}
-		answer.Rows[i/r.width] = append(answer.Rows[i/r.width], fmt.Sprint(field))
+		if instant, ok := field.(time.Time); ok {
+			field = instant.UTC().Format(time.DateTime)
+		}
+		// One engine gives a date where another gives its midnight.
+		answer.Rows[i/r.width] = append(answer.Rows[i/r.width], strings.TrimSuffix(fmt.Sprint(field), " 00:00:00"))
 	}
 	return answer
+}
+
+// check compares values, whatever type each engine gives them.
+func check(b *testing.B, c harness.Case, engine string, got, want result) {
+	checkWithin(b, 1e-12, c, engine, got, want)
+}
+
+func checkWithin(b *testing.B, tolerance float64, c harness.Case, engine string, got, want result) {
+	answers := []harness.Answer{got.answer(), want.answer()}
+	for _, answer := range answers {
+		for i := range answer.Columns {
+			answer.Columns[i].OID = pgtype.NumericOID
+		}
+	}
+	if difference := (harness.Tolerance{pgtype.NumericOID: tolerance}).Difference(answers[0], answers[1], c.Ordered); difference != "" {
+		b.Fatalf("%s is wrong on %s: %s\n%s", engine, c.Name, difference, c.SQL)
+	}
 }
 
 type wireClient struct {
@@ -58,16 +87,19 @@ type wireClient struct {
 }
 
 // connectToCubist makes sure that all that is timed comes from a cuboid.
-func connectToCubist(b *testing.B, server *harness.Server) client {
-	conn := pgtest.Connect(b, server.URL)
-	_, err := conn.Exec(context.Background(), "SET cubist.pushdown = off; SET cubist.cache = off")
-	harness.Must(b, err)
-	return wireClient{b, conn}
+func connectToCubist(b *testing.B, server *harness.Server) wireClient {
+	return connect(b, server.URL+onlyCuboids)
 }
+
+const onlyCuboids = "&cubist.pushdown=off&cubist.cache=off"
+
+func connect(b *testing.B, url string) wireClient { return wireClient{b, pgtest.Connect(b, url)} }
 
 func (c wireClient) prepare(query string) func() {
 	return func() { c.read(query, pgx.QueryExecModeCacheStatement, false) }
 }
+
+func (c wireClient) once(query string) { c.read(query, pgx.QueryExecModeExec, false) }
 
 func (c wireClient) send(query string) result { return c.read(query, pgx.QueryExecModeExec, true) }
 
@@ -111,6 +143,11 @@ func (c duckClient) prepare(query string) func() {
 	}
 }
 
+func (c duckClient) once(query string) {
+	rows, err := c.db.Query(query)
+	c.read(rows, err, false)
+}
+
 func (c duckClient) send(query string) result {
 	rows, err := c.db.Query(query)
 	return c.read(rows, err, true)
@@ -137,6 +174,71 @@ func (c duckClient) read(rows *sql.Rows, err error, keep bool) result {
 	return r
 }
 
+// bestOfThreads gives DuckDB its better setting: for the smallest queries, that is one thread.
+func (c duckClient) bestOfThreads(measure func() time.Duration) time.Duration {
+	c.db.Do("SET threads = 1")
+	single := measure()
+	c.db.Do("RESET threads")
+	return min(single, measure())
+}
+
+type houseClient struct {
+	b      *testing.B
+	server *chtest.Server
+	conn   *ch.Client
+}
+
+// startHouse starts a ClickHouse with an empty database.
+func startHouse(b *testing.B, database string) houseClient {
+	server := chtest.Start(b, 1)[0]
+	conn, err := ch.Dial(context.Background(), ch.Options{
+		Address: server.Client.Host, ReadTimeout: time.Hour,
+		Settings: chclient.Settings("prefer_column_name_to_alias=1", "low_cardinality_allow_in_native_format=0", "send_profile_events=0"),
+	})
+	harness.Must(b, err)
+	b.Cleanup(func() { _ = conn.Close() })
+	house := houseClient{b, server, conn}
+	house.exec("CREATE DATABASE "+database, "USE "+database)
+	return house
+}
+
+func (c houseClient) exec(statements ...string) {
+	for _, statement := range statements {
+		c.once(statement)
+	}
+}
+
+// file gives the table function that reads a table's Parquet file.
+func (c houseClient) file(dir, table string) string {
+	return "file(" + chclient.Quote(c.server.Offer(filepath.Join(dir, table+".parquet"))) + ")"
+}
+
+// prepare has nothing to do: ClickHouse prepares no statements.
+func (c houseClient) prepare(query string) func() { return func() { c.once(query) } }
+
+func (c houseClient) once(query string) { c.read(query, func(proto.Results) {}) }
+
+func (c houseClient) send(query string) (r result) {
+	c.read("SELECT * APPLY (x -> ifNull(toString(x), '<nil>')) FROM ("+strings.TrimRight(query, "; \n")+")", func(block proto.Results) {
+		r.width = len(block)
+		for i := range block.Rows() * r.width {
+			r.fields = append(r.fields, block[i%r.width].Data.(*proto.ColStr).Row(i/r.width))
+		}
+	})
+	return r
+}
+
+func (c houseClient) read(query string, take func(proto.Results)) {
+	var block proto.Results
+	err := c.conn.Do(context.Background(), ch.Query{Body: query, Result: block.Auto(), OnResult: func(context.Context, proto.Block) error {
+		take(block)
+		return nil
+	}})
+	if err != nil {
+		c.b.Fatalf("%v\nin: %s", err, query)
+	}
+}
+
 // viewsOf opens DuckDB on a folder's Parquet files.
 func viewsOf(b *testing.B, dir string, tables ...string) harness.DuckDB {
 	duck := harness.OpenDuckDB(b, "")
@@ -153,4 +255,11 @@ func serveManually(b *testing.B, projectText, source string) *harness.Server {
 		cube["refresh"] = "manual"
 	}
 	return harness.Serve(b, harness.Config{Project: project.Text(b), Source: source})
+}
+
+// storedBytes is the size of all of a server's cubes.
+func storedBytes(b *testing.B, server *harness.Server) int64 {
+	size, err := strconv.ParseInt(server.Query("SELECT sum(bytes) FROM cubist.cubes")[0][0], 10, 64)
+	harness.Must(b, err)
+	return size
 }

@@ -79,7 +79,7 @@ func buildDays(server *harness.Server, from, to int) {
 }
 
 func (s sales) check(cubist client, sql string) {
-	if difference := harness.Difference(cubist.send(sql).answer(), wireClient{s.b, pgtest.Connect(s.b, s.url)}.send(sql).answer(), true); difference != "" {
+	if difference := harness.Difference(cubist.send(sql).answer(), connect(s.b, s.url).send(sql).answer(), true); difference != "" {
 		s.b.Fatalf("%s\nin: %s", difference, sql)
 	}
 }
@@ -225,6 +225,6 @@ func (s sales) lagOf(server *harness.Server, change string) time.Duration {
 			time.Sleep(50 * time.Millisecond)
 		}
 	})
-	s.check(wireClient{s.b, pgtest.Connect(s.b, server.URL)}, sql)
+	s.check(connect(s.b, server.URL), sql)
 	return lag
 }

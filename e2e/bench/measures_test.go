@@ -3,10 +3,10 @@ package bench
 import (
 	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/jackc/pgx/v5/pgtype"
+	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 )
@@ -18,7 +18,12 @@ type measure struct {
 	// exact gives the right answer in DuckDB, and peer is the query that DuckDB is timed on. Each defaults to the one before.
 	exact, peer string
 	tolerance   float64
+	// states are ClickHouse's exact aggregates for it, of which it is given the quickest.
+	states []state
 }
+
+// state has %s where the function takes its suffix.
+type state struct{ function, arguments string }
 
 const oneYear = " FROM events WHERE happened >= TIMESTAMP '2024-01-01' AND happened < TIMESTAMP '2025-01-01' "
 
@@ -32,12 +37,15 @@ var measures = []measure{
 	{declared: "avg(price)"},
 	{declared: "max(price)"},
 	{declared: "stddev(price)"},
-	{declared: "count(DISTINCT visitor)"},
+	{declared: "count(DISTINCT visitor)", states: []state{{"uniqExact%s", "visitor"}, {"groupBitmap%s", "visitor"}}},
 	{
 		declared: "approx_count_distinct(visitor)", tolerance: 0.05,
 		exact: byCountry("count(DISTINCT visitor)"), peer: byCountry("approx_count_distinct(visitor)"),
 	},
-	{declared: "percentile_cont(0.95) WITHIN GROUP (ORDER BY latency)"},
+	{
+		declared: "percentile_cont(0.95) WITHIN GROUP (ORDER BY latency)",
+		states:   []state{{"quantileExactInclusive%s(0.95)", "latency"}, {"quantileExactWeightedInterpolated%s(0.95)", "latency, 1"}},
+	},
 	{
 		declared: "percentile_approx(latency, 0.95)", tolerance: 0.05,
 		exact: byCountry("quantile_cont(latency, 0.95)"), peer: byCountry("approx_quantile(latency, 0.95)"),
@@ -58,7 +66,10 @@ func BenchmarkMeasures(b *testing.B) {
 	dir := dataset(b, "events", harness.ReadFile(b, "testdata/events.sql"), "events")
 	duck := duckClient{b, viewsOf(b, dir, "events")}
 	duck.db.Do("CREATE TEMP TABLE events AS FROM main.events") // it hides the view
-	rows := [][]string{{"query", "build, s", "Cubist, ms", "DuckDB on the rows, ms", "DuckDB / Cubist"}}
+	house := startHouse(b, "peers")
+	house.exec("CREATE TABLE events (happened DateTime('UTC'), country String, channel String, visitor UInt32, latency Int32) ENGINE = Memory",
+		"INSERT INTO events SELECT happened, country, channel, visitor, latency FROM "+house.file(dir, "events"))
+	rows := [][]string{{"query", "build, s", "Cubist, ms", "DuckDB on the rows, ms", "DuckDB / Cubist", "ClickHouse on its states, ms", "ClickHouse / Cubist"}}
 	for _, m := range measures {
 		query := cmp.Or(m.query, byCountry(m.declared))
 		name := m.declared
@@ -78,21 +89,28 @@ models:
         measures: [%q]`, m.declared), dir)
 		build := timed(server.Build)
 		cubist := connectToCubist(b, server)
-		checkNumbers(b, name, cubist.send(query), duck.send(cmp.Or(m.exact, query)), cmp.Or(m.tolerance, 1e-9))
+		c, want := harness.Case{Name: name, SQL: query, Ordered: true}, duck.send(cmp.Or(m.exact, query))
+		checkWithin(b, cmp.Or(m.tolerance, 1e-9), c, "Cubist", cubist.send(query), want)
 		ownTime, peerTime := repeat(cubist.prepare(query)), repeat(duck.prepare(cmp.Or(m.peer, m.exact, query)))
-		rows = append(rows, []string{"`" + name + "`", seconds(build), milliseconds(ownTime), milliseconds(peerTime), ratio(peerTime, ownTime)})
+		row := []string{"`" + name + "`", seconds(build), milliseconds(ownTime), milliseconds(peerTime), ratio(peerTime, ownTime), "", ""}
+		var merges []time.Duration
+		for _, state := range m.states {
+			merge := storeState(house, state)
+			checkWithin(b, 1e-9, c, "ClickHouse", house.send(merge), want)
+			merges = append(merges, repeat(house.prepare(merge)))
+			row[5], row[6] = milliseconds(slices.Min(merges)), ratio(slices.Min(merges), ownTime)
+		}
+		rows = append(rows, row)
 		server.Stop()
 	}
 	printTable(fmt.Sprintf("Measures over one year of %g million rows, medians", *scale), rows)
 }
 
-// checkNumbers compares results whose last column is a number, which the engines may give in different types.
-func checkNumbers(b *testing.B, name string, got, want result, tolerance float64) {
-	answers := []harness.Answer{got.answer(), want.answer()}
-	for _, answer := range answers {
-		answer.Columns[len(answer.Columns)-1].OID = pgtype.NumericOID
-	}
-	if difference := (harness.Tolerance{pgtype.NumericOID: tolerance}).Difference(answers[0], answers[1], true); difference != "" {
-		b.Fatalf("%s: %s", name, difference)
-	}
+// storeState makes the same cuboid of ClickHouse's aggregate states, and gives the query that merges them.
+func storeState(house houseClient, s state) string {
+	house.exec(fmt.Sprintf(`
+		CREATE OR REPLACE TABLE states ENGINE = AggregatingMergeTree ORDER BY (happened, country, channel) AS
+		SELECT toDateTime(toStartOfMonth(events.happened), 'UTC') AS happened, country, channel, %s(%s) AS state FROM events GROUP BY 1, 2, 3`,
+		fmt.Sprintf(s.function, "State"), s.arguments))
+	return strings.Replace(byCountry(fmt.Sprintf(s.function, "Merge")+"(state)"), "FROM events", "FROM states", 1)
 }

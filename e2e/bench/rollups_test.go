@@ -1,8 +1,13 @@
 package bench
 
 import (
+	"bytes"
 	"fmt"
+	"runtime"
+	"slices"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 )
@@ -29,19 +34,40 @@ models:
       - {name: cells, dimensions: [block, few, many, most], measures: [sum(amount)], groups: [], cuboids: [[block, few, many, most]]}`, dir)
 	server.Build()
 	cubist := connectToCubist(b, server)
-	rows := [][]string{{"query", "Cubist, ms", "DuckDB, ms", "DuckDB / Cubist"}}
-	for _, c := range []struct{ name, key, tail string }{
-		{"10 groups", "few", ""},
-		{"10,000 groups", "many", ""},
-		{fmt.Sprintf("%g million groups, all fetched", *scale/10), "most", ""},
-		{"the top 10 of those", "most", " ORDER BY 2 DESC, 1 LIMIT 10"},
+	cached := connect(b, server.URL)
+	rows := [][]string{{"query", "Cubist, ms", "DuckDB, ms", "DuckDB / Cubist", "GB/s", "with the result cache, ms"}}
+	for _, c := range []struct {
+		name, key, tail string
+		cellBytes       float64 // of the key's codes and the sums
+	}{
+		{"10 groups", "few", "", 1 + 4},
+		{"10,000 groups", "many", "", 2 + 4},
+		{fmt.Sprintf("%g million groups, all fetched", *scale/10), "most", "", 4 + 4},
+		{"the top 10 of those", "most", " ORDER BY 2 DESC, 1 LIMIT 10", 4 + 4},
 	} {
 		query := fmt.Sprintf("SELECT %s, sum(amount)::bigint FROM cells GROUP BY 1%s", c.key, c.tail)
-		if difference := harness.Difference(cubist.send(query).answer(), duck.send(query).answer(), c.tail != ""); difference != "" {
-			b.Fatalf("%s: %s", query, difference)
-		}
+		check(b, harness.Case{Name: c.name, SQL: query, Ordered: c.tail != ""}, "Cubist", cubist.send(query), duck.send(query))
 		own, peer := repeat(cubist.prepare(query)), repeat(duck.prepare(query))
-		rows = append(rows, []string{c.name, milliseconds(own), milliseconds(peer), ratio(peer, own)})
+		rows = append(rows, []string{c.name, milliseconds(own), milliseconds(peer), ratio(peer, own),
+			gigabytesASecond(c.cellBytes**scale*1e6, own), milliseconds(repeat(cached.prepare(query)))})
 	}
 	printTable(fmt.Sprintf("Roll-ups of %g million cells that cannot skip, medians", *scale), rows)
+	fmt.Printf("All cores together read memory at %s GB/s\n\n", memoryBandwidth())
+}
+
+func gigabytesASecond(bytes float64, t time.Duration) string {
+	return fmt.Sprintf("%.1f", bytes/t.Seconds()/1e9)
+}
+
+// memoryBandwidth has each core count a byte in memory that no cache holds.
+func memoryBandwidth() string {
+	const each = 512 << 20
+	memory := bytes.Repeat([]byte{1}, each*runtime.NumCPU())
+	return gigabytesASecond(float64(len(memory)), repeat(func() {
+		var readers sync.WaitGroup
+		for part := range slices.Chunk(memory, each) {
+			readers.Go(func() { _ = bytes.Count(part, []byte{0}) })
+		}
+		readers.Wait()
+	}))
 }

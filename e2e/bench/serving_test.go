@@ -1,59 +1,13 @@
 package bench
 
 import (
-	"context"
 	"fmt"
-	"slices"
 	"strings"
-	"sync"
 	"testing"
-	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
-
-// throughput has each connection send the queries in turn for a while, and gives their number a second and the 99th percentile.
-func throughput(connections int, connect func() client, queries []string) (perSecond float64, p99 time.Duration) {
-	const duration = 3 * time.Second
-	runs, elapsed := make([][]func(), connections), make([][]time.Duration, connections)
-	for i := range runs {
-		on := connect()
-		defer on.(wireClient).conn.Close(context.Background())
-		for _, query := range queries {
-			runs[i] = append(runs[i], on.prepare(query))
-			runs[i][len(runs[i])-1]()
-		}
-	}
-	var clients sync.WaitGroup
-	start := time.Now()
-	for i := range runs {
-		clients.Go(func() {
-			for next := i; time.Since(start) < duration; next++ {
-				elapsed[i] = append(elapsed[i], timed(runs[i][next%len(queries)]))
-			}
-		})
-	}
-	clients.Wait()
-	all := slices.Sorted(slices.Values(slices.Concat(elapsed...)))
-	return float64(len(all)) / time.Since(start).Seconds(), all[len(all)*99/100]
-}
-
-func (s ssb) reportThroughput(server *harness.Server, postgres string) {
-	var queries, rewritten []string
-	for _, c := range s.suite.Cases {
-		queries, rewritten = append(queries, c.SQL), append(rewritten, ssbByHand[c.Name].rewrite(c.SQL))
-	}
-	rows := [][]string{{"connections", "Cubist, queries/s", "p99, ms", "PostgreSQL, queries/s", "p99, ms", "Cubist / PostgreSQL"}}
-	for _, connections := range []int{1, 16, 256} {
-		own, ownTail := throughput(connections, func() client { return connectToCubist(s.b, server) }, queries)
-		peer, peerTail := throughput(connections, func() client { return wireClient{s.b, pgtest.Connect(s.b, postgres)} }, rewritten)
-		rows = append(rows, []string{
-			fmt.Sprint(connections), fmt.Sprintf("%.0f", own), milliseconds(ownTail), fmt.Sprintf("%.0f", peer), milliseconds(peerTail), fmt.Sprintf("%.1fx", own/peer),
-		})
-	}
-	printTable("SSB, the 13 queries in turn, with the clients on the same cores", rows)
-}
 
 // BenchmarkPushdown sends the same misses through Cubist and straight to its source.
 func BenchmarkPushdown(b *testing.B) {
@@ -61,7 +15,7 @@ func BenchmarkPushdown(b *testing.B) {
 		CREATE TABLE item (id int PRIMARY KEY, name text, stock bigint);
 		INSERT INTO item SELECT i, 'item ' || i, i %% 1000 FROM generate_series(1, %d) AS i; ANALYZE`, int(*scale*1e5)))
 	server := harness.Serve(b, harness.Config{Project: "{project: items, source: '${SOURCE_URL}', tables: [item]}", Source: source})
-	through, direct := wireClient{b, pgtest.Connect(b, server.URL)}, wireClient{b, pgtest.Connect(b, source)}
+	through, direct := connect(b, server.URL), connect(b, source)
 	rows := [][]string{{"query", "through Cubist, ms", "direct, ms", "direct / through Cubist"}}
 	for _, query := range []string{"SELECT * FROM item WHERE id = 7", "SELECT * FROM item"} {
 		if difference := harness.Difference(through.send(query).answer(), direct.send(query).answer(), false); difference != "" {

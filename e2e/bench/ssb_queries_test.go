@@ -27,7 +27,11 @@ var (
 	either  = regexp.MustCompile(`\((\w+) = ([^=]+) OR \w+ = ([^=)]+)\)`)
 )
 
-// rewrite turns a query of the star into one of the aggregate.
+// ways gives a query of the star as two of the aggregate: without a needless GROUP BY, and with it, which is sometimes quicker.
+func (h byHand) ways(query string) []string {
+	return []string{h.rewrite(query), byHand{table: h.table}.rewrite(query)}
+}
+
 func (h byHand) rewrite(query string) string {
 	query = joins.ReplaceAllString(query, "FROM "+h.table+" WHERE ")
 	query = either.ReplaceAllString(query, "$1 IN ($2, $3)") // PostgreSQL keeps an index-only scan only for this form
