@@ -78,7 +78,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 }
 
 func (s *Server) serve(ctx context.Context, accepted net.Conn) {
-	socket := newSocket(ctx, accepted)
+	socket := newSocket(ctx, direct(accepted))
 	defer socket.close()
 	s.mu.Lock()
 	s.sockets[socket] = struct{}{}

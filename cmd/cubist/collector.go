@@ -1,0 +1,23 @@
+package main
+
+import (
+	"os"
+	"runtime"
+	"runtime/debug"
+	"runtime/metrics"
+)
+
+// paceCollector lets garbage grow with the work of a collection, and not with the size of the heap. By Go's own rule, the small
+// heap of a server that answers hits is collected all the time, and the arrays of a build, which hold no pointers, take
+// twice their memory.
+func paceCollector() {
+	if os.Getenv("GOGC") != "" {
+		return
+	}
+	const leastHeap, leastRoom = 4 << 20, 32 << 20
+	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
+	metrics.Read(heap)
+	live, scanned := max(heap[0].Value.Uint64(), leastHeap), heap[1].Value.Uint64()
+	debug.SetGCPercent(int(100 * max(leastRoom, min(live, scanned+live/8)) / live))
+	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{}) // after the next collection
+}
