@@ -9,6 +9,7 @@ import (
 	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/bounded"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/planner/execute"
@@ -37,7 +38,8 @@ type versionState struct {
 	plans   *lru.Cache[planKey, *plan]
 	large   *lru.Cache[planKey, *plan]
 	memo    *execute.Memo
-	results resultCache
+	results *bounded.Cache[planKey, value.Table]
+	open    *bounded.Cache[*tree.Query, []bool] // see openParams
 	// readers lists the cubes that hold rows of each table, by its name.
 	readers map[string][]*catalog.Cube
 	// seen has the hashes of keys that were planned once. Most values of parameters never come again, and keeping their plans
@@ -47,13 +49,13 @@ type versionState struct {
 
 var seed = maphash.MakeSeed()
 
-// keep caches a plan, unless it has parameters and has not been needed before.
+// cameBefore notes a key, and reports whether that was done before.
+func (v *versionState) cameBefore(key planKey) bool {
+	hash := maphash.Comparable(seed, key)
+	return v.seen[hash%uint64(len(v.seen))].Swap(hash) == hash
+}
+
 func (v *versionState) keep(key planKey, p *plan) {
-	if key.params != "" {
-		if hash := maphash.Comparable(seed, key); v.seen[hash%uint64(len(v.seen))].Swap(hash) != hash {
-			return
-		}
-	}
 	if key.nodes() > usualNodes {
 		v.large.Add(key, p)
 	} else {
@@ -84,10 +86,10 @@ func (v *versionState) around(relations []*tree.Relation) *catalog.Project {
 
 // planKey holds the parameters' values, so that a plan may depend on them as it does on literals.
 type planKey struct {
-	query    *tree.Query
-	params   string
-	settings value.Settings
-	noCubes  bool
+	query            *tree.Query
+	params           string
+	settings         value.Settings
+	noCubes, generic bool
 }
 
 // nodes measures what a cache holds on to with the key. A value among the parameters takes a few bytes.
@@ -115,7 +117,11 @@ func (s *projectState) at(project *catalog.Project) *versionState {
 	}
 	plans, _ := lru.New[planKey, *plan](cachedPlans)
 	large, _ := lru.New[planKey, *plan](cachedLargePlans)
-	next := &versionState{project: project, plans: plans, large: large, memo: new(execute.Memo), readers: map[string][]*catalog.Cube{}}
+	next := &versionState{
+		project: project, plans: plans, large: large, memo: new(execute.Memo), readers: map[string][]*catalog.Cube{},
+		results: bounded.NewCache[planKey, value.Table](cachedBytes, largestResult),
+		open:    bounded.NewCache[*tree.Query, []bool](cachedLargePlans*usualNodes, cachedLargePlans*usualNodes),
+	}
 	for _, cube := range project.Serving() {
 		for id := range tree.RelID(len(cube.Model.Joins) + 1) {
 			name := cube.Model.Relation(id + 1).Table.Name
@@ -134,7 +140,7 @@ func keyOf(request *Request) planKey {
 	for _, param := range request.Params {
 		params = value.AppendStored(params, param)
 	}
-	return planKey{request.Query, string(params), request.Options.Settings, request.Options.NoCubes}
+	return planKey{query: request.Query, params: string(params), settings: request.Options.Settings, noCubes: request.Options.NoCubes}
 }
 
 type cuboidKey struct{ cube, attributes string }

@@ -23,6 +23,7 @@ type execution struct {
 	version *versionState
 	started time.Time
 	run     execute.Run
+	key     planKey
 	plan    *plan
 	// rehearsal is nil unless the plan is only made to be looked at.
 	rehearsal *Rehearsal
@@ -87,13 +88,19 @@ func (e *execution) choose() error {
 }
 
 func (e *execution) findPlan() (err error) {
-	key, shared := keyOf(e.request), e.distrusted == nil
-	if cached, found := e.version.kept(key); found && shared && (cached.late || !e.late) {
+	e.key = keyOf(e.request)
+	cached, found := e.version.kept(e.key)
+	switch {
+	case e.distrusted != nil:
+		e.plan, err = e.build(nil)
+	case found && (cached.late || !e.late):
 		e.plan = cached
-		return nil
-	}
-	if e.plan, err = e.build(); err == nil && shared && !e.plan.readsClock {
-		e.version.keep(key, e.plan)
+	case e.key.params != "" && !e.late && e.rehearsal == nil && !e.version.cameBefore(e.key):
+		e.plan, err = e.planOnce()
+	default:
+		if e.plan, err = e.build(nil); err == nil && !e.plan.readsClock {
+			e.version.keep(e.key, e.plan)
+		}
 	}
 	return err
 }

@@ -21,9 +21,16 @@ const (
 	RouteNone     = "no table"
 )
 
-// plan is an immutable way to answer one statement with given parameters and settings.
+// plan is a way to answer one statement with given parameters and settings.
 type plan struct {
-	exec    *execute.Plan
+	exec *execute.Plan
+	*description
+	// quick says that the last run was not worth caching, and spares the next one the result cache's lock.
+	quick atomic.Bool
+}
+
+// description is what the instances of a generic plan share.
+type description struct {
 	inputs  []*realization.Realization
 	reasons []realization.Reason
 	// sourceReads counts the statements that read the source's tables.
@@ -41,8 +48,12 @@ type plan struct {
 	hits                 []*atomic.Int64
 }
 
-// build plans the request anew.
-func (e *execution) build() (*plan, error) {
+func (e *execution) env() *eval.Env {
+	return &eval.Env{Settings: e.request.Options.Settings, Schema: e.request.Project.Schema, Now: e.request.Now}
+}
+
+// build plans the request anew, without the values of any open parameters.
+func (e *execution) build(open []bool) (*plan, error) {
 	q := e.request.Query
 	relations := q.Relations()
 	project := e.version.around(relations)
@@ -54,10 +65,10 @@ func (e *execution) build() (*plan, error) {
 		return e.miss(realization.NoModelFor(relations)), nil
 	}
 
-	env := &eval.Env{Settings: e.request.Options.Settings, Schema: project.Schema, Now: e.request.Now}
+	env := e.env()
 	w := &rewriter{
 		template: realization.Request{Project: project, Env: env, Distrusted: e.distrusted, Late: e.late},
-		env:      env, params: e.request.Params, run: &e.run, rehearsal: e.rehearsal,
+		env:      env, params: e.request.Params, open: open, run: &e.run, rehearsal: e.rehearsal,
 	}
 	rewritten, err := w.rewrite(q)
 	switch {
@@ -77,10 +88,10 @@ func (e *execution) build() (*plan, error) {
 
 // hit compiles a rewritten query, or gives nil if the source had better run the original.
 func (e *execution) hit(w *rewriter, q *tree.Query) *plan {
-	if w.err != nil {
+	if w.err != nil || w.open != nil && leavesParams(q, w.inputs) {
 		return nil
 	}
-	p := &plan{inputs: w.inputs, late: e.late}
+	p := &plan{description: &description{inputs: w.inputs, late: e.late}}
 	if readsTables(q) {
 		if len(w.reasons) == 0 && !slices.ContainsFunc(w.inputs, func(r *realization.Realization) bool { return r.Remarks != nil }) {
 			w.reasons = append(w.reasons, realization.Reason{Cause: realization.NoAggregate, Message: "the query reads a table's own rows, which no cube keeps"})
@@ -114,7 +125,7 @@ func (e *execution) hit(w *rewriter, q *tree.Query) *plan {
 // miss is the plan that pushes the statement down as it came.
 func (e *execution) miss(reasons ...realization.Reason) *plan {
 	q := e.request.Query.WithParams(e.request.Params)
-	p := &plan{exec: execute.Pushdown(q, e.request.Options.Settings), reasons: reasons, exactErrors: true}
+	p := &plan{exec: execute.Pushdown(q, e.request.Options.Settings), description: &description{reasons: reasons, exactErrors: true}}
 	if readsTables(q) {
 		p.sourceReads = 1
 	}

@@ -35,7 +35,7 @@ func (s *Stage) Rehearse(ctx context.Context, request Request) (Rehearsal, error
 	e := s.planner.beginIn(ctx, &s.state, &request)
 	defer e.release()
 	e.rehearsal = new(Rehearsal)
-	p, err := e.build()
+	p, err := e.build(nil)
 	if err != nil {
 		return Rehearsal{}, err
 	}

@@ -20,7 +20,7 @@ var rules = []struct {
 }{
 	// First, while targets still repeat the keys that they are grouped by exactly as the binder found them.
 	{"split aggregates into blocks", (*rewriter).splitAggregates},
-	{"put in parameters", func(w *rewriter, q *tree.Query) *tree.Query { return q.WithParams(w.params) }},
+	{"put in parameters", (*rewriter).putInParams},
 	// The source reads every literal, even one in a part that it then drops.
 	{"read literals", (*rewriter).readLiterals},
 	{"inline CTEs", (*rewriter).inlineCTEs},
@@ -39,6 +39,7 @@ type rewriter struct {
 	template realization.Request // all of a request but its block and input
 	env      *eval.Env
 	params   []value.Value
+	open     []bool // nil, or which of those stay parameters
 	run      *execute.Run
 	lastID   tree.RelID
 
@@ -81,6 +82,16 @@ func (w *rewriter) giveUp(format string, args ...any) {
 func (w *rewriter) newID() tree.RelID {
 	w.lastID++
 	return w.lastID
+}
+
+func (w *rewriter) putInParams(q *tree.Query) *tree.Query {
+	valueOf := tree.ParamValues(w.params)
+	return tree.Replacer(func(e *tree.Expr) *tree.Expr {
+		if tree.IsParam(e) && w.open != nil && w.open[e.Index] {
+			return e
+		}
+		return valueOf(e)
+	}).Query(q)
 }
 
 func (w *rewriter) normalise(q *tree.Query) *tree.Query { return normal.Mapper(w.env).Query(q) }
@@ -139,7 +150,7 @@ func isUnfolded(e *tree.Expr) bool {
 		return false
 	}
 	return !e.Contains(func(part *tree.Expr) bool {
-		return part.Kind == tree.Column || part.Query != nil || spansRows(part) || part.Volatility >= tree.Volatile
+		return part.Kind == tree.Column || tree.IsParam(part) || part.Query != nil || spansRows(part) || part.Volatility >= tree.Volatile
 	})
 }
 

@@ -12,7 +12,7 @@ import (
 // cover chooses a cuboid in each segment that the query may touch, and leaves all other ranges to the source.
 func (m *matcher) cover() *Realization {
 	found := &Realization{Rollup: m.rollup(), Owner: m.owner}
-	stored := m.storedAttributes(found)
+	m.needed = m.storedAttributes(found)
 	var faults []Reason
 	next := catalog.NoStart
 	gap := func(r catalog.Range) {
@@ -31,10 +31,10 @@ func (m *matcher) cover() *Realization {
 		if m.excludes(segment.Range) {
 			continue
 		}
-		cuboid, cells := m.cheapestCuboid(segment, stored)
+		cuboid, cells := m.cheapestCuboid(segment, m.needed)
 		fault := m.unproven(segment)
 		if fault == nil && cuboid < 0 && segment.SourceRows > 0 {
-			fault = m.noCuboid(stored)
+			fault, m.lackedCuboid = m.noCuboid(m.needed), true
 		}
 		if fault != nil {
 			faults = append(faults, *fault)
@@ -119,7 +119,7 @@ func (m *matcher) cheapestCuboid(segment *catalog.Segment, attributes []int) (be
 		}
 		cost := float64(cuboid.Rows)
 		for _, a := range cuboid.Attributes {
-			if !slices.ContainsFunc(m.filters, func(f *storage.Filter) bool { return f.Set != nil && f.Attribute == a }) {
+			if !slices.ContainsFunc(m.filters, func(f *storage.Filter) bool { return f.All == nil && f.Any == nil && f.Attribute == a }) {
 				break
 			}
 			cost /= skipGain

@@ -113,7 +113,7 @@ func (m *matcher) attribute(i int) *tree.Expr {
 
 // readable reports whether an attribute is stored, or else has a current snapshot to be read through.
 func (m *matcher) readable(i int) bool {
-	return !m.cube.Attributes[i].Snapshot || m.snapshotOf(i) != nil
+	return (!m.cube.Attributes[i].Snapshot || m.snapshotOf(i) != nil) && !slices.Contains(m.hidden, i)
 }
 
 func (m *matcher) snapshotOf(i int) *catalog.Segment {

@@ -3,6 +3,7 @@ package realization
 import (
 	"slices"
 
+	"github.com/cubist-db/cubist/internal/eval"
 	"github.com/cubist-db/cubist/internal/normal"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
@@ -179,13 +180,10 @@ func (m *matcher) storeFilter(e *tree.Expr, truth bool) *storage.Filter {
 		if !truth {
 			e = tree.NewNot(e)
 		}
-		if c, ok := normal.ConstraintOf(e, m.Env); ok && c.Subject.Kind == tree.Column {
-			return &storage.Filter{Term: storage.Term{Attribute: attribute}, Set: &c.Set}
+		if test := testOf(attribute, e, m.Env); test.Set != nil || !m.Late {
+			return test
 		}
-		if m.Late {
-			return nil
-		}
-		return &storage.Filter{Term: storage.Term{Attribute: attribute, Expr: e}}
+		return nil
 	}
 	if e.Kind == tree.Not {
 		return m.storeFilter(e.Args[0], !truth)
@@ -203,6 +201,14 @@ func (m *matcher) storeFilter(e *tree.Expr, truth bool) *storage.Filter {
 		return &storage.Filter{All: terms}
 	}
 	return &storage.Filter{Any: terms}
+}
+
+// testOf is the filter for a condition on one attribute: a set of its values, where that is known.
+func testOf(attribute int, condition *tree.Expr, env *eval.Env) *storage.Filter {
+	if c, ok := normal.ConstraintOf(condition, env); ok && c.Subject.Kind == tree.Column {
+		return &storage.Filter{Term: storage.Term{Attribute: attribute}, Set: &c.Set}
+	}
+	return &storage.Filter{Term: storage.Term{Attribute: attribute, Expr: condition}}
 }
 
 // soleAttribute reports whether e depends on one attribute and on nothing else.

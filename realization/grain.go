@@ -226,7 +226,7 @@ type timeDimension struct {
 // grainsOf lists the attributes that truncate a time of the query, the coarsest first.
 func (m *matcher) grainsOf(t *tree.Expr) (found []timeDimension) {
 	for i, attribute := range m.cube.Attributes {
-		if g, ok := grainOf(attribute.Expr); ok && g.unit < decade && m.same(t, g.time) {
+		if g, ok := grainOf(attribute.Expr); ok && g.unit < decade && m.same(t, g.time) && m.readable(i) {
 			found = append(found, timeDimension{g, i})
 		}
 	}

@@ -135,21 +135,31 @@ func candidates(project *catalog.Project, relations []*tree.Relation) []candidat
 }
 
 func (c candidate) match(request *Request, star group) (*Realization, []Reason) {
-	try := func(match func(*matcher, group) *Realization) (*Realization, []Reason) {
-		m := newMatcher(request, c, true)
+	found, m := c.matchWithout(nil, request, star)
+	for _, hidden := range m.otherGrains() {
+		if other, _ := c.matchWithout(hidden, request, star); other != nil && (found == nil || other.cost < found.cost) {
+			found = other
+		}
+	}
+	return found, m.reasons
+}
+
+func (c candidate) matchWithout(hidden []int, request *Request, star group) (*Realization, *matcher) {
+	try := func(match func(*matcher, group) *Realization) (*Realization, *matcher) {
+		m := newMatcher(request, c, hidden, true)
 		found := match(m, star)
 		if found != nil && found.Live != nil && m.trusted {
 			// What a build found out about NULLs says nothing of the rows that it has not seen.
-			m = newMatcher(request, c, false)
+			m = newMatcher(request, c, hidden, false)
 			found = match(m, star)
 		}
-		return found, m.reasons
+		return found, m
 	}
-	found, reasons := try((*matcher).match)
+	found, m := try((*matcher).match)
 	if found == nil && request.Wanted.Descending && len(request.Block.Targets) == len(request.Block.GroupBy)+1 {
 		found, _ = try((*matcher).matchTop)
 	}
-	return found, reasons
+	return found, m
 }
 
 // matcher holds what is known while one block is matched to one cube.
@@ -158,6 +168,7 @@ type matcher struct {
 	candidate
 	model    *catalog.Model
 	segments []*catalog.Segment // those that may be read
+	hidden   []int              // attributes to do without
 	reasons  []Reason
 
 	// From the joins.
@@ -185,11 +196,14 @@ type matcher struct {
 
 	keys       []key
 	aggregates []aggregate
+	// needed is what a cuboid must have, and lackedCuboid says that some segment has no such cuboid.
+	needed       []int
+	lackedCuboid bool
 }
 
-func newMatcher(request *Request, c candidate, mayTrust bool) *matcher {
+func newMatcher(request *Request, c candidate, hidden []int, mayTrust bool) *matcher {
 	m := &matcher{
-		Request: request, candidate: c, model: c.cube.Model, mayTrust: mayTrust,
+		Request: request, candidate: c, model: c.cube.Model, hidden: hidden, mayTrust: mayTrust,
 		names: normal.Renaming{}, origins: map[*tree.Expr]*tree.Expr{}, asked: map[*tree.Expr]catalog.Measure{},
 	}
 	for _, segment := range c.cube.Segments {

@@ -20,12 +20,12 @@ type Rollup struct {
 	Aggregates []Aggregate
 	// Leading, if not nil, lets the store leave out groups.
 	Leading *Leading
-	// MaxGroups, if positive, lets the store give ErrTooManyGroups in place of a larger result.
-	MaxGroups int
+	// Memory, if positive, lets the store give ErrMemory in place of taking more bytes than that.
+	Memory int64
 }
 
-// ErrTooManyGroups is the error of a roll-up that is past its MaxGroups.
-var ErrTooManyGroups = errors.New("the roll-up has too many groups")
+// ErrMemory is the error of a roll-up that is past its Memory.
+var ErrMemory = errors.New("the roll-up needs too much memory")
 
 // Leading says that only some groups are needed: the first Count by one Count, Sum, Min or Max, any that tie with those, and
 // any in which it is NULL.
@@ -82,6 +82,7 @@ type Prepared interface {
 type Result struct {
 	Rows      value.Table // in no promised order
 	Loan      *value.Loan // of the Rows, or nil
+	Held      int         // the bytes of their states, and of text that no dictionary shares
 	CellsRead int64
 	SQL       string // what another server was sent, if any
 }

@@ -85,6 +85,29 @@ func TestMemory(t *testing.T) {
 	same(t, len(f.Query("SELECT * FROM sales")), "3000") // a miss streams, and holds no rows
 }
 
+func TestMemoryCountsSetsAndText(t *testing.T) {
+	f := start(t, `
+project: shop
+source: ${SOURCE_URL}
+models:
+  - name: sales
+    from: sales
+    cubes:
+      - name: wide
+        dimensions: [store_id, "repeat(buyer, 500)"]
+        measures: [sum(qty), "count(DISTINCT (day - DATE '2024-01-01') * 1000003 + length(buyer) * 1009 + qty)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY buyer)"]
+        refresh: manual`, "--query-memory", "1kB")
+	f.Build()
+	f.expectSource(f.Server, "SELECT sum(qty) FROM sales")
+	for _, sql := range []string{
+		"SELECT count(DISTINCT (day - DATE '2024-01-01') * 1000003 + length(buyer) * 1009 + qty) FROM sales",
+		"SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY buyer) FROM sales",
+		"SELECT repeat(buyer, 500), sum(qty) FROM sales WHERE repeat(buyer, 500) LIKE 'buyer700%' GROUP BY 1",
+	} {
+		harness.Refused(t, harness.Ask(f.URL, sql), "53200", "--query-memory")
+	}
+}
+
 func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {
 	f := serve(t, shop, "--idle-transaction-timeout", "300ms")
 	holding, harmless := f.connect(), f.connect()

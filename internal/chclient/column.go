@@ -26,6 +26,16 @@ func (b Block) Rows() int {
 	return b[0].rows
 }
 
+// Bytes is the size of their values.
+func (b Block) Bytes() (bytes int) {
+	for _, c := range b {
+		for ; c != nil; c = c.items {
+			bytes += len(c.data)
+		}
+	}
+	return bytes
+}
+
 // Column holds integers, decimals, doubles or strings, which may be Nullable, or arrays of those. Statements convert any
 // other type to these. The client library has a Go type for each combination; this one is chosen at run time.
 //

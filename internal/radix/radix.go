@@ -43,3 +43,29 @@ func Sort[T uint32 | uint64](keys, scratch []T, low, high int) {
 		copy(keys, from)
 	}
 }
+
+// Order gives the positions of some numbers in their ascending order.
+func Order(numbers []int64) []uint32 {
+	if len(numbers) == 0 {
+		return nil
+	}
+	// A word has a number's leading bits above its position. A few more than there are positions leave few ties.
+	low, positionBits := slices.Min(numbers), bits.Len(uint(len(numbers)))
+	needed := bits.Len64(uint64(slices.Max(numbers) - low))
+	width := min(needed, 64-positionBits, positionBits+digitBits/2)
+	words := make([]uint64, len(numbers))
+	for i, n := range numbers {
+		words[i] = uint64(n-low)>>(needed-width)<<positionBits | uint64(i)
+	}
+	Sort(words, make([]uint64, len(words)), positionBits, positionBits+width)
+	order := make([]uint32, len(words))
+	for start, end := 0, 0; start < len(words); start = end {
+		for ; end < len(words) && words[end]>>positionBits == words[start]>>positionBits; end++ {
+			order[end] = uint32(words[end] & (1<<positionBits - 1))
+		}
+		if end-start > 1 {
+			slices.SortFunc(order[start:end], func(a, b uint32) int { return cmp.Compare(numbers[a], numbers[b]) })
+		}
+	}
+	return order
+}

@@ -181,10 +181,26 @@ func finder(match func(*Expr) bool, found *bool) Mapper {
 }
 
 // Contains reports whether match holds for e or any expression within it, subqueries included. e may be nil.
-func (e *Expr) Contains(match func(*Expr) bool) (found bool) {
-	if e != nil {
-		finder(match, &found).Expr(e)
+func (e *Expr) Contains(match func(*Expr) bool) bool {
+	switch {
+	case e == nil:
+		return false
+	case e.Filter != nil || e.Order != nil || e.Over != nil || e.Query != nil:
+		return e.containsAnywhere(match)
+	case match(e):
+		return true
 	}
+	for _, arg := range e.Args {
+		if arg.Contains(match) {
+			return true
+		}
+	}
+	return false
+}
+
+// containsAnywhere allocates, which a node that has only arguments is spared.
+func (e *Expr) containsAnywhere(match func(*Expr) bool) (found bool) {
+	finder(match, &found).Expr(e)
 	return found
 }
 
@@ -221,10 +237,18 @@ func (q *Query) WithParams(params []value.Value) *Query {
 	if len(params) == 0 {
 		return q
 	}
-	return Replacer(func(e *Expr) *Expr {
-		if e.Kind == Param {
+	return Replacer(ParamValues(params)).Query(q)
+}
+
+// ParamValues is the replacement of parameters by constants.
+func ParamValues(params []value.Value) func(*Expr) *Expr {
+	return func(e *Expr) *Expr {
+		if IsParam(e) {
 			return NewConst(params[e.Index], e.Type)
 		}
 		return nil
-	}).Query(q)
+	}
 }
+
+// IsParam reports whether e is a parameter.
+func IsParam(e *Expr) bool { return e.Kind == Param }

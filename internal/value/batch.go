@@ -14,6 +14,7 @@ type Vector struct {
 	// Ints holds KindInt values, or the coefficients of numerics that all have the same Scale.
 	Ints   []int64
 	Scale  int32
+	Reach  float64 // if positive, none of Ints is further from 0
 	Floats []float64
 	Texts  []string
 	Values []Value // anything that the others cannot hold

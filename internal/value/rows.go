@@ -1,6 +1,9 @@
 package value
 
-import "sync"
+import (
+	"sync"
+	"unsafe"
+)
 
 // Rows is a result that is read once, row by row. It must be closed, which stops any work that is left.
 type Rows interface {
@@ -54,6 +57,27 @@ func (l *Loan) Return() {
 		clear(l.cells)
 		loans.Put(l)
 	}
+}
+
+// RowBytes is the memory of a row of a Table, without what its values refer to.
+func RowBytes(columns int) int {
+	return int(unsafe.Sizeof([]Value{})) + columns*int(unsafe.Sizeof(Null))
+}
+
+// Bytes is the memory of the rows, with their text.
+func (t Table) Bytes() (bytes int) {
+	for _, row := range t {
+		bytes += RowBytes(len(row))
+		for i := range row {
+			switch v := &row[i]; v.kind {
+			case KindText:
+				bytes += len(v.Text())
+			case KindArray:
+				bytes += Table{v.Elements()}.Bytes()
+			}
+		}
+	}
+	return bytes
 }
 
 // Rows reads the table from its start.

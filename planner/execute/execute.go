@@ -32,9 +32,10 @@ type Run struct {
 	// Reads has what each roll-up read, by its slot. It is only filled in if it is not nil.
 	Reads []Read
 
-	held  int64
-	loans []*value.Loan
-	rest  value.Table // of a result that was computed in Go
+	held    int64
+	filters []*storage.Filter
+	loans   []*value.Loan
+	rest    value.Table // of a result that was computed in Go
 }
 
 // Read is the work of one roll-up.
@@ -56,8 +57,9 @@ func (e *TermError) Unwrap() error { return e.error }
 
 // Plan is a query that is ready to run, any number of times and concurrently.
 type Plan struct {
-	local  step
-	remote *remote
+	local   step
+	remote  *remote
+	filters []*storage.Filter // nil, or by slot what replaces those of the roll-ups
 }
 
 // step computes a table, which its caller may then change.
@@ -97,12 +99,18 @@ func Pushdown(q *tree.Query, settings value.Settings) *Plan {
 	return &Plan{remote: &remote{query: q, settings: settings}}
 }
 
+// WithFilters gives the same plan with another filter for each roll-up, by slot.
+func (p Plan) WithFilters(filters []*storage.Filter) *Plan {
+	p.filters = filters
+	return &p
+}
+
 // IsLocal reports whether the plan finishes in Go.
 func (p *Plan) IsLocal() bool { return p.local != nil }
 
 // Run runs the plan. It has read all that it needs from the store by the time that it returns.
 func (p *Plan) Run(run *Run) (value.Rows, error) {
-	if p.remote != nil {
+	if run.filters = p.filters; p.remote != nil {
 		return p.remote.run(run)
 	}
 	var err error

@@ -26,17 +26,7 @@ type aggregation struct {
 
 // group compiles GROUP BY. Its rows have the keys and then the aggregates.
 func (c *compiler) group(q *tree.Query, rows step, in scope) (step, scope) {
-	outputs := slices.Clone(q.GroupBy)
-	var collect tree.Mapper
-	collect.Expr = func(e *tree.Expr) *tree.Expr {
-		if e.Kind == tree.Aggregate {
-			tree.Intern(&outputs, e)
-			return e
-		}
-		return e.Map(collect)
-	}
-	q.Map(collect)
-
+	outputs := collect(slices.Clone(q.GroupBy), q, tree.Aggregate)
 	keys, possible := c.programs(q.GroupBy, in)
 	if !possible || slices.ContainsFunc(q.GroupBy, func(e *tree.Expr) bool { return !c.env.Schema.Equates(e.Type) }) {
 		return nil, nil
@@ -77,6 +67,20 @@ func (c *compiler) group(q *tree.Query, rows step, in scope) (step, scope) {
 		return out, nil
 	}
 	return grouped, func(e *tree.Expr) int { return tree.IndexOf(outputs, e) }
+}
+
+// collect adds to a list the outermost expressions of one kind in a query's own clauses.
+func collect(list []*tree.Expr, q *tree.Query, kind tree.Kind) []*tree.Expr {
+	var own tree.Mapper
+	own.Expr = func(e *tree.Expr) *tree.Expr {
+		if e.Kind == kind {
+			tree.Intern(&list, e)
+			return e
+		}
+		return e.Map(own)
+	}
+	q.Map(own)
+	return list
 }
 
 // groupRows numbers the groups, and finds the first row of each. Without keys there is one group, even of no rows.

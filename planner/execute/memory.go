@@ -1,8 +1,6 @@
 package execute
 
 import (
-	"unsafe"
-
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgerrcode"
 
@@ -10,14 +8,9 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-// rowBytes is the size of a row without its text, which it mostly shares with a dictionary.
-func rowBytes(columns int) int64 {
-	return int64(unsafe.Sizeof([]value.Value{})) + int64(columns)*int64(unsafe.Sizeof(value.Null))
-}
-
-// hold counts rows against the run's memory.
-func (run *Run) hold(rows, columns int) error {
-	if run.held += int64(rows) * rowBytes(columns); run.Memory > 0 && run.held > run.Memory {
+// hold counts bytes against the run's memory.
+func (run *Run) hold(bytes int) error {
+	if run.held += int64(bytes); run.Memory > 0 && run.held > run.Memory {
 		return run.errMemory()
 	}
 	return nil
@@ -42,7 +35,7 @@ type heldRows struct {
 func (h heldRows) Next() ([]value.Value, error) {
 	row, err := h.Rows.Next()
 	if row != nil {
-		if err := h.run.hold(1, len(row)); err != nil {
+		if err := h.run.hold(value.Table{row}.Bytes()); err != nil {
 			return nil, err
 		}
 	}

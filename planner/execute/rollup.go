@@ -28,8 +28,8 @@ func (r *rollup) run(run *Run) (value.Table, error) {
 	}
 	result, err := prepared.Run(run.Context)
 	if err == nil {
-		err = run.hold(len(result.Rows), len(r.Input.Columns))
-	} else if errors.Is(err, storage.ErrTooManyGroups) {
+		err = run.hold(len(result.Rows)*value.RowBytes(len(r.Input.Columns)) + result.Held)
+	} else if errors.Is(err, storage.ErrMemory) {
 		err = run.errMemory()
 	}
 	if err != nil {
@@ -71,13 +71,15 @@ func (r *rollup) prepare(run *Run) (storage.Prepared, error) {
 	}
 	var oneAtATime sync.Mutex
 	bounded := r.Rollup
-	bounded.MaxGroups = int(run.Memory / rowBytes(len(r.Input.Columns)))
+	if bounded.Memory = run.Memory; run.filters != nil {
+		bounded.Filter = run.filters[r.Input.Slot]
+	}
 	prepared, err := run.Store.Prepare(run.Context, &bounded, func(_ context.Context, e *tree.Expr, inputs []value.Value) ([]value.Value, error) {
 		oneAtATime.Lock()
 		defer oneAtATime.Unlock()
 		return evaluateTerm(run, e, inputs, r.env)
 	})
-	if err == nil {
+	if err == nil && run.filters == nil {
 		r.prepared.Store(&prepared)
 	}
 	return prepared, err

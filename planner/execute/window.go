@@ -21,16 +21,8 @@ type windowFunction func(run *Run, rows value.Table, partitions, peers groups) (
 
 // windows adds a column to the rows for each of a query's window functions. The step is nil if one is not known here.
 func (c *compiler) windows(q *tree.Query, rows step, in scope) (step, scope) {
-	var calls []*tree.Expr
-	var collect tree.Mapper
-	collect.Expr = func(e *tree.Expr) *tree.Expr {
-		if e.Kind == tree.Windowed {
-			tree.Intern(&calls, e)
-			return e
-		}
-		return e.Map(collect)
-	}
-	if q.Map(collect); calls == nil {
+	calls := collect(nil, q, tree.Windowed)
+	if calls == nil {
 		return rows, in
 	}
 	compiled := make([]*windowing, len(calls))

@@ -1,64 +1,37 @@
 package session
 
 import (
-	"math"
 	"slices"
 	"strings"
 	"sync"
 
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/cubist-db/cubist/internal/binder"
+	"github.com/cubist-db/cubist/internal/bounded"
 )
 
 // A textCache is bounded by the length of its keys, since what they stand for grows with it.
 const (
 	textCacheBytes = 2 << 20
-	maxCachedText  = textCacheBytes / 8
 	textOverhead   = 128
 )
 
-type textCache[T any] struct {
-	mu      sync.Mutex
-	entries *simplelru.LRU[string, T]
-	bytes   int
-}
+type textCache[T any] struct{ *bounded.Cache[string, T] }
 
-func newTextCache[T any]() *textCache[T] {
-	c := &textCache[T]{}
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(text string, _ T) { c.bytes -= len(text) + textOverhead }) // the size is valid
-	return c
-}
-
-func (c *textCache[T]) get(text string) (T, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.entries.Get(text)
+func newTextCache[T any]() textCache[T] {
+	return textCache[T]{bounded.NewCache[string, T](textCacheBytes, textCacheBytes/8)}
 }
 
 // keep gives entry, or one that another session has made for the same text meanwhile.
-func (c *textCache[T]) keep(text string, entry T) T {
-	if len(text) > maxCachedText {
-		return entry
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if earlier, found := c.entries.Get(text); found {
-		return earlier
-	}
-	c.entries.Add(text, entry)
-	for c.bytes += len(text) + textOverhead; c.bytes > textCacheBytes; {
-		c.entries.RemoveOldest()
-	}
-	return entry
+func (c textCache[T]) keep(text string, entry T) T {
+	return c.Keep(text, entry, len(text)+textOverhead)
 }
 
 // scriptCache maps the text of a request to its statements. Queries that differ only in the literals of their filters
 // share a template, so that only the first of them is parsed and bound.
 type scriptCache struct {
-	scripts   *textCache[[]*statement]
-	holes     *textCache[[]int] // by a shape's key
-	templates *textCache[*statement]
+	scripts   textCache[[]*statement]
+	holes     textCache[[]int] // by a shape's key
+	templates textCache[*statement]
 	dialects  sync.Map // for each binder.Dialect, its own scripts
 }
 
@@ -70,12 +43,12 @@ func (c *scriptCache) parse(dialect binder.Dialect, text string) ([]*statement, 
 	if dialect != nil {
 		return c.parseIn(dialect, text)
 	}
-	if script, found := c.scripts.get(text); found {
+	if script, found := c.scripts.Get(text); found {
 		return script, nil
 	}
 	shape, shaped := binder.ShapeOf(text)
-	if holes, known := c.holes.get(shape.Key); known && shaped {
-		if template, found := c.templates.get(templateKey(shape, holes)); found {
+	if holes, known := c.holes.Get(shape.Key); known && shaped {
+		if template, found := c.templates.Get(templateKey(shape, holes)); found {
 			return c.scripts.keep(text, template.instance(text, shape, holes)), nil
 		}
 	}
@@ -99,8 +72,8 @@ func (c *scriptCache) parseIn(dialect binder.Dialect, text string) ([]*statement
 	if !known {
 		cache, _ = c.dialects.LoadOrStore(dialect, newTextCache[[]*statement]())
 	}
-	scripts := cache.(*textCache[[]*statement])
-	if script, found := scripts.get(text); found {
+	scripts := cache.(textCache[[]*statement])
+	if script, found := scripts.Get(text); found {
 		return script, nil
 	}
 	parsed, err := binder.ParseIn(dialect, text)

@@ -21,10 +21,10 @@ var rollupSettings = chclient.Settings("empty_result_for_aggregation_by_empty_se
 // prepared is a roll-up as SQL.
 type prepared struct {
 	*store
-	measures  []catalog.Measure // by aggregate
-	readings  []*reading
-	keyTypes  []value.Type
-	maxGroups int
+	measures []catalog.Measure // by aggregate
+	readings []*reading
+	keyTypes []value.Type
+	memory   int64
 	// whole gives the members of exact sets, and counting only their numbers.
 	whole, counting statement
 	// needsMembers is set once a run has had to fetch them.
@@ -66,7 +66,7 @@ func (p *preparer) use(column string) string {
 
 func (s *store) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate storage.Evaluator) (storage.Prepared, error) {
 	var evaluation error
-	p := &preparer{prepared: &prepared{store: s, maxGroups: rollup.MaxGroups}, layout: layoutOf(rollup.Cube)}
+	p := &preparer{prepared: &prepared{store: s, memory: rollup.Memory}, layout: layoutOf(rollup.Cube)}
 	p.evaluate = func(ctx context.Context, e *tree.Expr, inputs []value.Value) (outputs []value.Value, _ error) {
 		outputs, evaluation = evaluate(ctx, e, inputs)
 		return outputs, evaluation
@@ -91,7 +91,7 @@ func (s *store) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate st
 // unavailable marks a failure of ClickHouse, after which the source can still answer.
 func unavailable(ctx context.Context, err error) error {
 	_, damaged := errors.AsType[*storage.DamageError](err)
-	if err == nil || damaged || ctx.Err() != nil || sqlerr.Is(err, "22") || errors.Is(err, storage.ErrTooManyGroups) {
+	if err == nil || damaged || ctx.Err() != nil || sqlerr.Is(err, "22") || errors.Is(err, storage.ErrMemory) {
 		return err
 	}
 	return &storage.UnavailableError{Cause: err}
@@ -229,8 +229,9 @@ func (p *prepared) keyOf(row []value.Value) string {
 func (p *prepared) run(ctx context.Context, s *statement) (result storage.Result, err error) {
 	result.SQL = s.sql
 	query := chclient.Query{SQL: s.sql, Settings: rollupSettings, RowsRead: &result.CellsRead, OnBlock: func(block chclient.Block) error {
-		if p.maxGroups > 0 && len(result.Rows)+block.Rows() > p.maxGroups {
-			return storage.ErrTooManyGroups
+		result.Held += block.Bytes()
+		if rows := len(result.Rows) + block.Rows(); p.memory > 0 && int64(result.Held+rows*value.RowBytes(len(s.outputs))) > p.memory {
+			return storage.ErrMemory
 		}
 		rows, err := s.rowsOf(block)
 		result.Rows = append(result.Rows, rows...)

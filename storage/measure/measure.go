@@ -66,6 +66,23 @@ func Decode(m catalog.Measure, data []byte) (State, error) {
 	return s, s.MergeEncoded(data)
 }
 
+// Size estimates the memory of a state that New or Decode made, or of none.
+func Size(s State) int {
+	const fixed, boxed = 128, 48
+	switch s := s.(type) {
+	case *histogram:
+		return fixed + 16*cap(s.keyed) + boxed*cap(s.boxed)
+	case *hyperLogLog:
+		if s.sketch != nil {
+			return fixed + len(s.stored) + 1<<s.precision
+		}
+		return fixed + len(s.stored) + 8*cap(s.hashes)
+	case *topN:
+		return fixed + 3*boxed*cap(s.entries) + s.unreadBytes
+	}
+	return fixed
+}
+
 func openEncoded(data []byte) value.StoredReader {
 	r := value.StoredReader{Rest: data}
 	if r.Uvarint() != formatVersion {

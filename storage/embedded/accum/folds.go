@@ -57,7 +57,7 @@ func (f *folds) Merge(groups []uint32, total int, cells *value.Vector) error {
 	}
 	f.mark(groups, cells.Nulls)
 	if f.kind == catalog.Sum {
-		return f.sum(words, stride, groups, cells.Ints[:len(groups)])
+		return f.sum(words, stride, groups, cells.Ints[:len(groups)], cells.Reach)
 	}
 	numbers, isMin := cells.Ints[:len(groups)], f.kind == catalog.Min
 	for i, group := range groups {
@@ -80,13 +80,16 @@ func (f *folds) takesScale(scale int32, nulls []bool, rows int) bool {
 	return f.hasScale && scale == f.scale
 }
 
-func (f *folds) sum(words []int64, stride int, groups []uint32, numbers []int64) error {
-	var magnitudes int64
-	for _, n := range numbers {
-		magnitudes |= n ^ n>>63
+func (f *folds) sum(words []int64, stride int, groups []uint32, numbers []int64, reach float64) error {
+	if reach == 0 {
+		var magnitudes int64
+		for _, n := range numbers {
+			magnitudes |= n ^ n>>63
+		}
+		reach = float64(magnitudes) + 1
 	}
 	// As long as all numbers together could not overflow, no group need be watched.
-	if f.reach += (float64(magnitudes) + 1) * float64(len(numbers)); f.reach < 1<<62 {
+	if f.reach += reach * float64(len(numbers)); f.reach < 1<<62 {
 		addAll(words, stride, groups, numbers)
 		return nil
 	}

@@ -77,16 +77,19 @@ func (s *sets) Finish(groups []uint32, rows value.Table, column int) error {
 	return nil
 }
 
-func (s *sets) Size() int {
-	// A sample, with all of the first groups: those that are large tend to have appeared early.
+func (s *sets) Size() int { return sampledSize(s.sets, (*distinct.Set).Size) }
+
+// sampledSize looks at all of the first groups, since those that are large tend to have appeared early, and at ever fewer
+// of the others.
+func sampledSize[T any](states []T, sizeOf func(*T) int) int {
 	const sample = 64
-	size, rest := cap(s.sets)*int(unsafe.Sizeof(distinct.Set{})), s.sets
-	for step := 1; len(rest) > 0; step *= 8 {
-		some := rest[:min(len(rest), sample*step)]
+	size := cap(states) * int(unsafe.Sizeof(states[0]))
+	for step := 1; len(states) > 0; step *= 8 {
+		some := states[:min(len(states), sample*step)]
 		for i := 0; i < len(some); i += step {
-			size += some[i].Size() * min(step, len(some)-i)
+			size += sizeOf(&some[i]) * min(step, len(some)-i)
 		}
-		rest = rest[len(some):]
+		states = states[len(some):]
 	}
 	return size
 }
@@ -95,7 +98,6 @@ func (s *sets) Size() int {
 type states struct {
 	measure catalog.Measure
 	states  []measure.State
-	taken   int // an estimate of the bytes that have gone in
 }
 
 func (s *states) of(group uint32) measure.State {
@@ -107,7 +109,6 @@ func (s *states) of(group uint32) measure.State {
 
 func (s *states) Add(groups []uint32, total int, args []*value.Vector) error {
 	s.states = extend(s.states, total, nil)
-	s.taken += 48 * len(groups)
 	row := make([]value.Value, len(args))
 	for i, group := range groups {
 		for j, arg := range args {
@@ -122,10 +123,7 @@ func (s *states) Add(groups []uint32, total int, args []*value.Vector) error {
 
 func (s *states) Merge(groups []uint32, total int, cells *value.Vector) error {
 	s.states = extend(s.states, total, nil)
-	return eachCell(groups, cells, func(group uint32, cell []byte) error {
-		s.taken += 8 * len(cell)
-		return s.of(group).MergeEncoded(cell)
-	})
+	return eachCell(groups, cells, func(group uint32, cell []byte) error { return s.of(group).MergeEncoded(cell) })
 }
 
 func (s *states) Encode(groups []uint32) (*value.Vector, error) {
@@ -142,15 +140,5 @@ func (s *states) Finish(groups []uint32, rows value.Table, column int) error {
 }
 
 func (s *states) Size() int {
-	const emptyState = 256
-	contents := s.taken
-	switch s.measure.Kind {
-	case catalog.Moments:
-		contents = 0
-	case catalog.HyperLogLog:
-		contents = min(contents, len(s.states)<<s.measure.Size)
-	case catalog.Digest:
-		contents = min(contents, len(s.states)*(32<<10))
-	}
-	return emptyState*len(s.states) + contents
+	return sampledSize(s.states, func(state *measure.State) int { return measure.Size(*state) })
 }

@@ -36,7 +36,7 @@ func (w *TableWriter) Write(pack *segment.Pack, table *kernel.Table, keys []Tabl
 		columns[i], sizes[i] = table.Column(key.Digit, key.Map, key.Size), key.Size
 	}
 	order := w.sorter.Sort(columns, sizes, table.Len())
-	most := rowsPerChunk(int64(table.Len()), int64(table.Size()-table.Groups.Size()))
+	most := rowsPerChunk(int64(table.Len()), int64(table.Held()))
 	for left := (len(order) + most - 1) / most; left > 0; left-- {
 		groups := order[:len(order)/left]
 		order = order[len(groups):]

@@ -18,6 +18,9 @@ type Builder struct {
 	nulls   []int
 }
 
+// Reserve makes room for a number of values. Memory that is not used is not touched.
+func (b *Builder) Reserve(rows int) { b.ints = append(make([]int64, 0, rows), b.ints...) }
+
 // Append adds a copy of v.
 func (b *Builder) Append(v value.Value) {
 	if v.IsNull() {

@@ -101,6 +101,9 @@ func (b *Buffer) Read(c *Column, rows Rows) *value.Vector {
 		}
 		v.Nulls = b.nulls
 	}
+	if c.Ints.Width < 8 {
+		v.Reach = math.Abs(float64(c.Base)) + float64(int64(1)<<(8*c.Ints.Width))
+	}
 	switch c.Form {
 	case Integers:
 		v.Ints = b.readInts(c, rows)

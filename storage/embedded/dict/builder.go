@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 
+	"github.com/cubist-db/cubist/internal/radix"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/intern"
@@ -91,11 +92,9 @@ func (b *Builder) Finish() (*Dictionary, []uint32) {
 		mapping[0] = uint32(b.Len() - 1)
 	}
 	if HoldsInts(b.t) {
-		sorted := append([]int64{}, column.Cast[int64](b.ints.Keys)...)
-		slices.Sort(sorted)
-		for code, n := range sorted {
-			number, _ := b.ints.Find(uint64(n))
-			mapping[1+number] = uint32(code)
+		numbers, sorted := column.Cast[int64](b.ints.Keys), make([]int64, len(b.ints.Keys))
+		for code, number := range radix.Order(numbers) {
+			sorted[code], mapping[1+number] = numbers[number], uint32(code)
 		}
 		return newDictionary(b.t, column.Of(&value.Vector{Ints: sorted}, len(sorted)), b.null, false), mapping
 	}

@@ -141,14 +141,17 @@ func (d *Dictionary) Subset(used []bool) (*Dictionary, []uint32) {
 // ordering is the total order of a type's values: that of value.Compare if there is one, with twins side by side.
 type ordering struct {
 	t          value.Type
-	sorted     bool
+	sorted, integers bool
 	one, other []byte
 }
 
-func newOrdering(t value.Type) *ordering { return &ordering{t: t, sorted: t.HasOrder()} }
+func newOrdering(t value.Type) *ordering { return &ordering{t: t, sorted: t.HasOrder(), integers: HoldsInts(t)} }
 
 // loosely is 0 for values that are equal in SQL.
 func (o *ordering) loosely(a, b value.Value) int {
+	if o.integers {
+		return cmp.Compare(a.Int(), b.Int())
+	}
 	if o.sorted {
 		return value.Compare(o.t, a, b)
 	}

@@ -20,17 +20,18 @@ func Union(dictionaries []*Dictionary) (*Dictionary, [][]uint32) {
 	}
 	union := ascending{ordering: newOrdering(dictionaries[0].Type)}
 	heads := cursors{ordering: union.ordering}
-	byID, null := map[ID][]uint32{}, false
+	byID, null, entries := map[ID][]uint32{}, false, 0
 	for i, d := range dictionaries {
 		if maps[i] = byID[d.ID]; maps[i] != nil {
 			continue
 		}
 		maps[i] = make([]uint32, d.Len())
-		byID[d.ID], null = maps[i], null || d.Null
+		byID[d.ID], null, entries = maps[i], null || d.Null, entries+d.Len()
 		if d.Values.Rows > 0 {
 			heads.heap = append(heads.heap, &cursor{from: d, mapping: maps[i], value: d.Values.At(0)})
 		}
 	}
+	union.values.Reserve(entries)
 	for i := len(heads.heap) - 1; i >= 0; i-- {
 		heads.sink(i)
 	}
@@ -86,12 +87,19 @@ func (c *cursors) advance() {
 	c.sink(0)
 }
 
+func (c *cursors) before(a, b *cursor) bool {
+	if c.integers {
+		return a.value.Int() < b.value.Int()
+	}
+	return c.strictly(a.value, b.value) < 0
+}
+
 func (c *cursors) sink(at int) {
 	for child := 2*at + 1; child < len(c.heap); at, child = child, 2*child+1 {
-		if child+1 < len(c.heap) && c.strictly(c.heap[child+1].value, c.heap[child].value) < 0 {
+		if child+1 < len(c.heap) && c.before(c.heap[child+1], c.heap[child]) {
 			child++
 		}
-		if c.strictly(c.heap[at].value, c.heap[child].value) <= 0 {
+		if !c.before(c.heap[child], c.heap[at]) {
 			return
 		}
 		c.heap[at], c.heap[child] = c.heap[child], c.heap[at]

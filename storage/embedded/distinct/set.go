@@ -109,10 +109,10 @@ func (s *Set) dropRepeats() {
 
 // AddCell takes in what AppendCell wrote.
 func (s *Set) AddCell(cell []byte) error {
-	switch cell[0] {
-	case plainCell:
+	switch {
+	case cell[0] == plainCell:
 		s.Add(column.Cast[uint32](cell[1:])...)
-	case sparseCell:
+	case cell[0] == sparseCell && !s.takesInPlace(len(cell)):
 		var bitmap roaring.Bitmap
 		if _, err := bitmap.FromUnsafeBytes(cell[1:]); err != nil {
 			return err
@@ -123,6 +123,11 @@ func (s *Set) AddCell(cell []byte) error {
 		return err
 	}
 	return nil
+}
+
+// takesInPlace reports whether a sparse cell is best added to the dense ones. At worst that rewrites them all.
+func (s *Set) takesInPlace(cellBytes int) bool {
+	return s.more != nil && s.more.bitmap != nil && int(s.more.bitmap.GetSizeInBytes()) <= 128*cellBytes
 }
 
 func (s *Set) dense() *roaring.Bitmap {

@@ -29,12 +29,13 @@ type Groups struct {
 	cheap   int // the size of array that is used however empty it stays
 
 	ascending, dense bool
+	settled          bool     // the last batch that was looked up in direct had no new key
 	direct           []uint32 // by key: a group plus one, or 0
 	narrow           intern.Ints
 	wide             intern.Bytes
 
-	packed, key []uint64
-	groups      []uint32
+	packed, key    []uint64
+	groups, theirs []uint32
 }
 
 // place is that of a digit in a packed key.
@@ -52,7 +53,7 @@ func (g *Groups) Reset(sizes []int, cheap int) {
 	}
 	g.narrow, g.wide = intern.Ints{Keys: g.narrow.Keys[:0]}, intern.Bytes{}
 	g.fields, g.words, g.keyBits, g.cheap = column.Resize(g.fields, len(sizes)), 1, 0, cheap
-	g.ascending, g.dense = true, false
+	g.ascending, g.dense, g.settled = true, false, false
 	for i := len(sizes) - 1; i >= 0; i-- {
 		width := bitsFor(sizes[i])
 		if g.keyBits+width > 64 {
@@ -71,6 +72,10 @@ func (g *Groups) Size() int { return 4*len(g.direct) + g.narrow.Size() + g.wide.
 
 // Assign gives the group of each of some rows. The slice is valid until the next call.
 func (g *Groups) Assign(digits []Digit, rows column.Rows) []uint32 {
+	g.groups = column.Resize(g.groups, rows.Count)
+	if g.knowsAll(digits, rows) {
+		return g.groups
+	}
 	g.packed = column.Resize(g.packed, rows.Count*g.words)
 	clear(g.packed)
 	for i, f := range g.fields {
@@ -78,7 +83,6 @@ func (g *Groups) Assign(digits []Digit, rows column.Rows) []uint32 {
 			digits[i].pack(g.packed[f.word*rows.Count:][:rows.Count], rows, f.shift)
 		}
 	}
-	g.groups = column.Resize(g.groups, rows.Count)
 	if g.words > 1 {
 		g.numberWide()
 		return g.groups
@@ -96,6 +100,38 @@ func (g *Groups) Assign(digits []Digit, rows column.Rows) []uint32 {
 		g.narrow.Add(g.packed, g.groups)
 	}
 	return g.groups
+}
+
+// knowsAll tries the short ways to the groups: for no key, and for one code that has been seen in each of the rows.
+func (g *Groups) knowsAll(digits []Digit, rows column.Rows) bool {
+	if g.keyBits == 0 && g.words == 1 && g.Len() == 1 {
+		clear(g.groups)
+		return true
+	}
+	if !g.settled || len(digits) != 1 || rows.List != nil || digits[0].Map != nil {
+		return false
+	}
+	direct := g.direct[digits[0].Offset:]
+	switch codes := digits[0].Codes; codes.Width {
+	case 1:
+		return lookUp(g.groups, codes.Data[rows.Start:], direct)
+	case 2:
+		return lookUp(g.groups, column.Cast[uint16](codes.Data)[rows.Start:], direct)
+	default:
+		return lookUp(g.groups, column.Cast[uint32](codes.Data)[rows.Start:], direct)
+	}
+}
+
+// lookUp reports whether each key has a group. The loop has no branch, so that its cache misses overlap. A new key leaves
+// the top bit set.
+func lookUp[T uint8 | uint16 | uint32 | uint64](groups []uint32, keys []T, direct []uint32) bool {
+	var all uint32
+	for i, key := range keys[:len(groups)] {
+		group := direct[key] - 1
+		groups[i] = group
+		all |= group
+	}
+	return int32(all) >= 0
 }
 
 // pack puts the digits of some rows into their keys.
@@ -169,14 +205,7 @@ func (g *Groups) makeDense() {
 
 func (g *Groups) numberDense() {
 	direct, groups := g.direct, g.groups[:len(g.packed)]
-	// The first loop has no branch, so that its cache misses overlap. A new key leaves the top bit set.
-	var all uint32
-	for i, key := range g.packed {
-		group := direct[key] - 1
-		groups[i] = group
-		all |= group
-	}
-	if int32(all) >= 0 {
+	if g.settled = lookUp(groups, g.packed, direct); g.settled {
 		return
 	}
 	for i, key := range g.packed {
@@ -234,9 +263,10 @@ func (g *Groups) Column(digit int, mapping []uint32, size int) column.Ints {
 // With nil from and maps, the digits are the same.
 func (g *Groups) AssignFrom(other *Groups, start, end int, from []int, maps [][]uint32) []uint32 {
 	count := end - start
-	digits, codes := make([]Digit, len(g.fields)), make([]uint32, count*len(g.fields))
+	g.theirs = column.Resize(g.theirs, count*len(g.fields))
+	digits := make([]Digit, len(g.fields))
 	for i := range digits {
-		source, these := i, codes[i*count:][:count]
+		source, these := i, g.theirs[i*count:][:count]
 		if from != nil {
 			source, digits[i].Map = from[i], maps[i]
 		}

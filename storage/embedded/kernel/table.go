@@ -38,8 +38,11 @@ func (t *Table) Expect(sizes []int, memory int64) {
 }
 
 // Size is the memory in use.
-func (t *Table) Size() int {
-	size := t.Groups.Size() + t.lanes.Size()
+func (t *Table) Size() int { return t.Groups.Size() + t.Held() }
+
+// Held is the part of Size that the measures take.
+func (t *Table) Held() int {
+	size := t.lanes.Size()
 	for _, measure := range t.Measures {
 		size += measure.Size()
 	}

@@ -1,12 +1,8 @@
 package query
 
 import (
-	"math"
-	"sync"
-
-	"github.com/hashicorp/golang-lru/v2/simplelru"
-
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/bounded"
 	"github.com/cubist-db/cubist/storage/embedded/dict"
 )
 
@@ -24,44 +20,21 @@ type cacheKey struct {
 	id    dict.ID
 }
 
-// cache keeps the maps and code sets that were used last, up to cacheBytes.
+// cache keeps the maps and code sets that were used last.
 type cache struct {
-	mu      sync.Mutex
-	entries *simplelru.LRU[cacheKey, cached]
-	bytes   int
+	*bounded.Cache[cacheKey, cached]
 }
 
-func newCache() *cache {
-	c := &cache{}
-	// The only error is for a size below 1.
-	c.entries, _ = simplelru.NewLRU(math.MaxInt, func(_ cacheKey, entry cached) { c.bytes -= entry.size() + entryOverhead })
-	return c
-}
+func newCache() cache { return cache{bounded.NewCache[cacheKey, cached](cacheBytes, cacheBytes/2)} }
 
-func (c *cache) get(key cacheKey) (cached, bool) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.entries.Get(key)
-}
-
-func (c *cache) put(key cacheKey, entry cached) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	if entry.size() > cacheBytes/2 || c.entries.Contains(key) {
-		return
-	}
-	c.entries.Add(key, entry)
-	for c.bytes += entry.size() + entryOverhead; c.bytes > cacheBytes; {
-		c.entries.RemoveOldest()
-	}
-}
+func (c cache) put(key cacheKey, entry cached) { c.Keep(key, entry, entry.size()+entryOverhead) }
 
 // remember gives what has the given ID, and computes it at most once in a Prepare. What is lasting is kept for later ones.
 func remember[T cached](p *preparer, id dict.ID, lasting bool, compute func() (T, error)) (T, error) {
 	key := cacheKey{model: p.cube.Model, id: id}
 	entry, found := p.fleeting[id]
 	if !found && lasting {
-		entry, found = p.cache.get(key)
+		entry, found = p.cache.Get(key)
 	}
 	if found {
 		return entry.(T), nil

@@ -33,6 +33,18 @@ func (s *keySpace) value(number uint32) value.Value {
 	return s.apart[part].Value(number - s.parts[part].Offset)
 }
 
+// copiedBytes estimates what the text of a value takes, if it must be copied out of a file.
+func (s *keySpace) copiedBytes() int {
+	d := s.united
+	if d == nil {
+		d = s.apart[0]
+	}
+	if !d.Mapped {
+		return 0
+	}
+	return len(d.Values.Bytes) / d.Len()
+}
+
 // key is one of a roll-up's keys, with its view in each part.
 type key struct {
 	views []view
@@ -81,7 +93,7 @@ func (k *key) unite(p *prepared, effort int) *keySpace {
 	}
 	if slices.ContainsFunc(k.views, func(v view) bool { return v.values.ID != space.united.ID }) {
 		cacheKey := cacheKey{model: p.cube.Model, id: k.id}
-		entry, found := p.cache.get(cacheKey)
+		entry, found := p.cache.Get(cacheKey)
 		if !found {
 			if k.entries > effort && k.entries < math.MaxInt32 {
 				return nil

@@ -3,7 +3,9 @@
 package query
 
 import (
+	"cmp"
 	"context"
+	"math"
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -22,7 +24,7 @@ import (
 type Engine struct {
 	segments     *segment.Directory
 	dictionaries *distinct.Directory
-	cache        *cache
+	cache        cache
 }
 
 // New makes an engine over the given files.
@@ -33,13 +35,13 @@ func New(segments *segment.Directory, dictionaries *distinct.Directory) *Engine 
 // prepared is a roll-up in terms of codes. It does not change.
 type prepared struct {
 	*Engine
-	cube      *catalog.Cube
-	files     []*segment.File // of the parts and of snapshots
-	parts     []*part         // those that the filter does not rule out
-	measures  []accum.Measure
-	keys      []key
-	maxGroups int
-	leading   *storage.Leading
+	cube     *catalog.Cube
+	files    []*segment.File // of the parts and of snapshots
+	parts    []*part         // those that the filter does not rule out
+	measures []accum.Measure
+	keys     []key
+	memory   int64
+	leading  *storage.Leading
 	// spaces has nil for a key whose numbering is left to Run, which knows how many cells it will read.
 	spaces []*keySpace
 }
@@ -61,7 +63,7 @@ type preparer struct {
 // Prepare implements storage.Store.
 func (e *Engine) Prepare(ctx context.Context, rollup *storage.Rollup, evaluate storage.Evaluator) (storage.Prepared, error) {
 	p := preparer{
-		prepared: &prepared{Engine: e, cube: rollup.Cube, maxGroups: rollup.MaxGroups, leading: rollup.Leading}, evaluate: evaluate,
+		prepared: &prepared{Engine: e, cube: rollup.Cube, memory: cmp.Or(rollup.Memory, math.MaxInt64), leading: rollup.Leading}, evaluate: evaluate,
 		fleeting: map[dict.ID]cached{}, spellings: map[*tree.Expr]spelling{}, snapshots: map[*catalog.Attribute]*snapshot{},
 	}
 	if err := disk.Guard(func() error { return p.prepare(ctx, rollup) }); err != nil {
@@ -142,6 +144,7 @@ func (p *preparer) addPart(ctx context.Context, rollup *storage.Rollup, wanted s
 	if source.Filter, err = p.filterOf(ctx, part, rollup.Filter); err != nil || source.Filter == kernel.Never {
 		return err
 	}
+	source.Cuboid.ReadAhead()
 	source.Measures = make([]kernel.Measure, len(rollup.Aggregates))
 	for i, aggregate := range rollup.Aggregates {
 		source.Measures[i].Index = aggregate.Measure

@@ -89,8 +89,8 @@ func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result
 	if err := p.scan(ctx, w, sizes, cells); err != nil || w.Len() == 0 {
 		return err
 	}
-	if p.maxGroups > 0 && w.Len() > p.maxGroups {
-		return storage.ErrTooManyGroups
+	for _, measure := range w.Measures {
+		result.Held += measure.Size()
 	}
 	return p.fill(result, w, spaces, sizes)
 }
@@ -144,7 +144,11 @@ func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells
 		workers = append(workers, helper)
 	}
 	err := disk.Parallel(ctx, len(workers), len(main.tasks)-1, func(_ context.Context, worker, task int) error {
-		return workers[worker].Scan(main.spans[main.tasks[task]:main.tasks[task+1]])
+		w := workers[worker]
+		if err := w.Scan(main.spans[main.tasks[task]:main.tasks[task+1]]); err != nil || int64(w.Held()) <= p.memory {
+			return err
+		}
+		return storage.ErrMemory
 	})
 	// The tables are merged in pairs, each round in parallel.
 	for err == nil && len(workers) > 1 {
@@ -187,7 +191,14 @@ func (p *prepared) fill(result *storage.Result, w *workspace, spaces []*keySpace
 	default:
 		order = w.sorter.Sort(codes, sizes, count)
 	}
-	result.Rows, result.Loan = value.BorrowTable(count, len(spaces)+len(p.measures))
+	columns := len(spaces) + len(p.measures)
+	for _, space := range spaces {
+		result.Held += count * space.copiedBytes()
+	}
+	if int64(result.Held+count*value.RowBytes(columns)) > p.memory {
+		return storage.ErrMemory
+	}
+	result.Rows, result.Loan = value.BorrowTable(count, columns)
 	// A batch at a time, so that the rows stay in the cache while their columns are filled.
 	for start := 0; start < count; start += kernel.BatchRows / 4 {
 		end := min(count, start+kernel.BatchRows/4)

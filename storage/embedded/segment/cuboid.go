@@ -14,6 +14,23 @@ const BlockRows = 2048
 type Cuboid struct {
 	Attributes []int
 	Chunks     []*Chunk
+
+	asked atomic.Bool
+}
+
+// readAheadBytes bounds the cuboids that are worth reading whole when only a part is needed.
+const readAheadBytes = 256 << 20
+
+// ReadAhead opens the chunks in the background, once, since queries with other values will want them.
+func (c *Cuboid) ReadAhead() {
+	if len(c.Chunks) < 2 || c.asked.Swap(true) || c.Bytes() > readAheadBytes {
+		return
+	}
+	go func() {
+		for _, chunk := range c.Chunks {
+			chunk.pack.whileOpen(func() { _, _ = chunk.Cells() }) // a query that needs it will meet the same error
+		}
+	}()
 }
 
 // Rows is the number of cells.

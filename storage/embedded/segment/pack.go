@@ -38,6 +38,9 @@ type Pack struct {
 	id   string // empty for scratch space
 	file *disk.Mapped
 	size atomic.Int64
+
+	closing sync.Mutex
+	closed  bool
 }
 
 var encodings = sync.Pool{New: func() any { return new(bytes.Buffer) }}
@@ -128,7 +131,21 @@ func (p *Pack) WriteDictionary(d *dict.Dictionary) (*Dictionary, error) {
 }
 
 // Close unmaps the pack, after which nothing that was read from it may be used.
-func (p *Pack) Close() { p.file.Close() }
+func (p *Pack) Close() {
+	p.closing.Lock()
+	defer p.closing.Unlock()
+	p.closed = true
+	p.file.Close()
+}
+
+// whileOpen is for a reader that holds no pin on the segment.
+func (p *Pack) whileOpen(read func()) {
+	p.closing.Lock()
+	defer p.closing.Unlock()
+	if !p.closed {
+		_ = disk.Guard(func() error { read(); return nil })
+	}
+}
 
 // Dictionary is a dictionary in a pack.
 type Dictionary struct {
