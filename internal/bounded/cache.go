@@ -10,8 +10,8 @@ import (
 
 // Cache keeps the entries that were used last. Its methods may be called concurrently.
 type Cache[K comparable, V any] struct {
-	mu          sync.Mutex
-	entries     *simplelru.LRU[K, entry[V]]
+	mu            sync.Mutex
+	entries       *simplelru.LRU[K, entry[V]]
 	room, largest int
 }
 

@@ -1,7 +1,11 @@
 // Package radix owns the sorting of packed integer keys.
 package radix
 
-import "slices"
+import (
+	"cmp"
+	"math/bits"
+	"slices"
+)
 
 const (
 	digitBits = 11

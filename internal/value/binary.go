@@ -4,9 +4,10 @@ import (
 	"encoding/binary"
 	"math"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 var errBinaryFormat error = sqlerr.New(pgerrcode.InvalidBinaryRepresentation, "incorrect binary data format")

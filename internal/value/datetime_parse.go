@@ -6,8 +6,9 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // moment is a date and time as it was written.

@@ -8,8 +8,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // ErrFloatOverflow is the error for an infinity that comes of finite operands.

@@ -4,8 +4,9 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // ErrIntervalRange is the error for an interval that does not fit.

@@ -5,9 +5,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // lengthHeader is what PostgreSQL adds to the modifiers of character types and numeric.

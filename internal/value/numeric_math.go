@@ -6,8 +6,9 @@ import (
 	"math/bits"
 	"strconv"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // ErrDivisionByZero is PostgreSQL's 22012.

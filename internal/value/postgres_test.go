@@ -9,12 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/jackc/pgx/v5/pgconn"
+
 	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/pgtest"
 	"github.com/cubist-db/cubist/internal/pgtest/spell"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
-	"github.com/jackc/pgx/v5/pgconn"
 )
 
 var (

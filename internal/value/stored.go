@@ -5,8 +5,9 @@ import (
 	"fmt"
 	"math/big"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // The first byte of a stored value. These are in files, so none may change.

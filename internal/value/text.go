@@ -6,9 +6,10 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgtype"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 // ErrUnfamiliar says that only PostgreSQL could tell what some input means, or whether it is valid.

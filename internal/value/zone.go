@@ -10,9 +10,10 @@ import (
 	"time"
 	_ "time/tzdata" // for machines that have no zone files
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
 type namedZone struct {

@@ -5,9 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
-	"github.com/jackc/pgerrcode"
 )
 
 // histogram counts each value. New runs are appended in any order, and sorted once they outnumber the rest.

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/axiomhq/hyperloglog"
+
 	"github.com/cubist-db/cubist/internal/value"
 )
 

@@ -4,6 +4,7 @@ package dict
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"slices"
 	"sort"
@@ -140,12 +141,14 @@ func (d *Dictionary) Subset(used []bool) (*Dictionary, []uint32) {
 
 // ordering is the total order of a type's values: that of value.Compare if there is one, with twins side by side.
 type ordering struct {
-	t          value.Type
+	t                value.Type
 	sorted, integers bool
-	one, other []byte
+	one, other       []byte
 }
 
-func newOrdering(t value.Type) *ordering { return &ordering{t: t, sorted: t.HasOrder(), integers: HoldsInts(t)} }
+func newOrdering(t value.Type) *ordering {
+	return &ordering{t: t, sorted: t.HasOrder(), integers: HoldsInts(t)}
+}
 
 // loosely is 0 for values that are equal in SQL.
 func (o *ordering) loosely(a, b value.Value) int {
