@@ -130,10 +130,18 @@ func (h *histogram) encode(dst []byte) []byte {
 }
 
 func (h *histogram) MergeEncoded(data []byte) error {
-	r := openEncoded(data)
+	r, left := openEncoded(data), uint64(1<<53) // ranks are floats
+	readCount := func() int64 {
+		count := r.Uvarint()
+		if count == 0 || count > left {
+			r.Fail()
+		}
+		left -= count
+		return int64(count)
+	}
 	for range r.Count() {
 		if v := r.Value(); h.admits(v) {
-			h.add(v, readCount(&r))
+			h.add(v, readCount())
 		} else {
 			r.Fail()
 		}
@@ -147,9 +155,9 @@ func (h *histogram) MergeEncoded(data []byte) error {
 	var key int64
 	for range count {
 		if key += r.Varint(); direct {
-			h.keyed = append(h.keyed, keyedRun{key, readCount(&r)})
+			h.keyed = append(h.keyed, keyedRun{key, readCount()})
 		} else {
-			h.add(scheme.value(key), readCount(&r))
+			h.add(scheme.value(key), readCount())
 		}
 	}
 	if err := closeEncoded(&r); err != nil {
@@ -162,14 +170,6 @@ func (h *histogram) MergeEncoded(data []byte) error {
 // admits reports whether a stored value can be compared with the others.
 func (h *histogram) admits(v value.Value) bool {
 	return !v.IsNull() && (v.Kind() == value.KindFloat) == h.t.IsFloat() && (h.runs() == 0 || v.Kind() == h.run(0).v.Kind())
-}
-
-func readCount(r *value.StoredReader) int64 {
-	count := r.Uvarint()
-	if count == 0 || count > 1<<53 {
-		r.Fail()
-	}
-	return int64(count)
 }
 
 func (h *histogram) Finish(function string, args ...value.Value) (value.Value, error) {

@@ -93,6 +93,9 @@ func projectOf(path string) string {
 func (im *importer) chooseProject(projects []file[metadata.Project], tables []file[metadata.Table]) error {
 	var names []string
 	for _, project := range projects {
+		if project.content.Name == "" {
+			im.fault(project.at("name"), "is missing")
+		}
 		names = append(names, project.content.Name)
 	}
 	for _, table := range tables {

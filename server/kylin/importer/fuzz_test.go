@@ -15,6 +15,7 @@ func FuzzMetadata(f *testing.F) {
 	paths := must(filepath.Glob(filepath.Join(dir, "*", "*.json")))
 	for i, path := range paths {
 		f.Add(uint8(i), must(os.ReadFile(path)))
+		f.Add(uint8(i), []byte("{}"))
 	}
 	f.Fuzz(func(t *testing.T, which uint8, content []byte) {
 		path := paths[int(which)%len(paths)]
