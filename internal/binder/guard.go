@@ -13,8 +13,9 @@ import (
 // The limits on a statement. Those on lists are PostgreSQL's own.
 const (
 	maxBytes        = 4 << 20
-	maxDepth        = 2000      // of the parse tree, which the C parser walks on a stack that it does not check
-	maxNodes        = 2_000_000 // of the bound tree, with each use of a shared part counted
+	maxDepth        = 2000       // of the parse tree, which the C parser walks on a stack that it does not check
+	maxNodes        = 2_000_000  // of the bound tree, with each use of a shared part counted
+	maxReread       = 50_000_000 // bytes, by the C scanner
 	maxFromItems    = 1000
 	maxTargets      = 1664
 	maxArguments    = 100
@@ -28,22 +29,44 @@ var errTooDeep = sqlerr.New(pgerrcode.StatementTooComplex, "statement is nested 
 
 // guard refuses text that the C parser would crash on or misread.
 func guard(sql string) error {
+	if len(sql) <= maxDepth { // each level takes a byte or more
+		return checkText(sql)
+	}
+	tokens, err := Scan(sql)
+	if err == nil && depthOf(tokens) > maxDepth {
+		return errTooDeep
+	}
+	return err
+}
+
+// Scan splits text into PostgreSQL's tokens, within the limits on a statement's text.
+func Scan(sql string) ([]*pg.ScanToken, error) {
+	if err := checkText(sql); err != nil {
+		return nil, err
+	}
+	result, err := pg.Scan(sql)
+	return result.GetTokens(), err
+}
+
+func checkText(sql string) error {
 	switch {
 	case len(sql) > maxBytes:
 		return sqlerr.New(pgerrcode.StatementTooComplex, "statement is too long: %d bytes, and the limit is %d", len(sql), maxBytes)
 	case !utf8.ValidString(sql) || strings.IndexByte(sql, 0) >= 0:
 		return sqlerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8"`)
-	case len(sql) <= maxDepth: // each level takes a byte or more
-		return nil
-	}
-	scan, err := pg.Scan(sql)
-	if err != nil {
-		return err
-	}
-	if depthOf(scan.Tokens) > maxDepth {
+	case len(sql) > maxDepth && rereadBytes(sql) > maxReread:
 		return errTooDeep
 	}
 	return nil
+}
+
+// rereadBytes bounds the work of the C scanner, which reads to the end of a run of operators' characters anew for each
+// comment that opens in it, and for each sign.
+func rereadBytes(sql string) (bytes int) {
+	for run := range strings.FieldsFuncSeq(sql, func(r rune) bool { return !strings.ContainsRune("~!@#^&|`?+-*/%<>=", r) }) {
+		bytes += len(run) * (strings.Count(run, "/*") + strings.Count(run, "+"))
+	}
+	return bytes
 }
 
 // nest measures what is inside one pair of brackets, or between CASE and END.

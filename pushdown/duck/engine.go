@@ -63,7 +63,11 @@ func (e *Engine) Start(ctx context.Context, statement *pushdown.Statement) (*dri
 		locals:  map[*tree.Expr]*tree.Expr{},
 	}
 	fold := tree.BottomUp(tree.Mapper{Expr: func(node *tree.Expr) *tree.Expr { return eval.Fold(node, l.env) }})
-	lowered := l.query(fold.Query(statement.Query))
+	folded := fold.Query(statement.Query)
+	if err := checkDepth(folded); err != nil {
+		return nil, err
+	}
+	lowered := l.query(folded)
 	if l.err != nil {
 		return nil, l.err
 	}

@@ -65,13 +65,13 @@ func Split(file string) (texts []Text) {
 }
 
 func atSemicolons(file string) (parts []string) {
-	scanned, err := pg.Scan(file)
-	if err != nil || strings.ContainsRune(file, 0) {
+	tokens, err := binder.Scan(file)
+	if err != nil {
 		// One stray quote must not cost all the statements after it.
 		return statementEnd.Split(file, -1)
 	}
 	start := 0
-	for _, token := range scanned.Tokens {
+	for _, token := range tokens {
 		if token.Token == pg.Token_ASCII_59 {
 			parts, start = append(parts, file[start:token.Start]), int(token.End)
 		}

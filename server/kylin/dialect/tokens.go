@@ -1,6 +1,7 @@
 package dialect
 
 import (
+	"errors"
 	"slices"
 	"strconv"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
+	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 )
 
@@ -24,12 +26,14 @@ type token struct {
 type tokens []token
 
 func scan(sql string) (tokens, error) {
-	result, err := pg.Scan(sql)
-	if err != nil {
+	all, err := binder.Scan(sql)
+	if _, refused := errors.AsType[*sqlerr.Error](err); refused {
+		return nil, err
+	} else if err != nil {
 		return nil, sqlerr.New(pgerrcode.SyntaxError, "%w", err)
 	}
-	list, brackets := make(tokens, 0, len(result.Tokens)), []int{-1}
-	for _, scanned := range result.Tokens {
+	list, brackets := make(tokens, 0, len(all)), []int{-1}
+	for _, scanned := range all {
 		if scanned.Token == pg.Token_SQL_COMMENT || scanned.Token == pg.Token_C_COMMENT {
 			continue
 		}
