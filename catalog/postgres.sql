@@ -37,3 +37,10 @@ CREATE TABLE IF NOT EXISTS cubist_requests (
     taken   boolean NOT NULL DEFAULT false,
     reply   bytea
 );
+
+-- The advisor's log of each project, which all nodes add to.
+CREATE TABLE IF NOT EXISTS cubist_queries (
+    project text PRIMARY KEY,
+    version bigserial,
+    data    bytea NOT NULL
+);

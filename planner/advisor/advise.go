@@ -145,6 +145,9 @@ func (s *student) gather(ctx context.Context, project *catalog.Project, file *st
 	if project.Advisor.Mode == catalog.AdvisorOff {
 		note("The advisor is off, so Cubist keeps no log of queries.")
 	} else {
+		if err := s.log.Load(s.store(), s.name); err != nil {
+			note("Cubist's saved log was not read: %v.", err)
+		}
 		s.collect()
 		logged = s.queries(project)
 		note("Cubist's log has %s.", counted(len(logged), "kind of aggregate query"))

@@ -4,13 +4,8 @@ package advisor
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
-	"net/url"
-	"os"
-	"path/filepath"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
@@ -30,8 +25,8 @@ import (
 )
 
 const (
-	tick      = time.Second
-	saveEvery = 5 * time.Second
+	tick         = time.Second
+	ticksPerSave = 5
 	// hitsPerTick bounds the hits that are looked at. Past it they are sampled, so that a busy server spends no more here.
 	hitsPerTick = 200
 	// sampleAge is how long what is known of a source's data is trusted.
@@ -46,7 +41,7 @@ type Advisor struct {
 	Planner *planner.Planner
 	Builder *builder.Builder
 	Sources *pushdown.Sources
-	// Dir is the directory of the query logs.
+	// Dir is the directory of the query logs, unless the catalog is shared and has them.
 	Dir string
 	Log zerolog.Logger
 
@@ -73,23 +68,30 @@ type student struct {
 	pace    pace
 }
 
-func (a *Advisor) logPath(project string) string {
-	return filepath.Join(a.Dir, url.PathEscape(project)+".json")
+func (a *Advisor) store() workload.Store {
+	if node := a.Catalog.Node(); node != nil {
+		return node
+	}
+	return workload.Folder(a.Dir)
+}
+
+// term is 0 unless this node decides for all: it is alone, or holds the lease on the jobs. It differs for each such lease.
+func (a *Advisor) term() int64 {
+	if node := a.Catalog.Node(); node != nil {
+		return node.Term()
+	}
+	return 1
 }
 
 func (a *Advisor) studentOf(project string) *student {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.students[project] == nil {
-		log, err := workload.Open(a.logPath(project))
-		if err != nil {
-			a.Log.Warn().Err(err).Str("project", project).Msg("the advisor's query log cannot be read, and starts anew")
-		}
 		proposals, _ := lru.New[string, Proposal](keptProposals) // the size is valid
 		if a.students == nil {
 			a.students = map[string]*student{}
 		}
-		a.students[project] = &student{Advisor: a, name: project, log: log, proposals: proposals, turn: semaphore.NewWeighted(1), pace: newPace()}
+		a.students[project] = &student{Advisor: a, name: project, log: workload.NewLog(), proposals: proposals, turn: semaphore.NewWeighted(1)}
 	}
 	return a.students[project]
 }
@@ -100,33 +102,31 @@ func (a *Advisor) Run(ctx context.Context) error {
 	defer work.Wait()
 	ticks := time.NewTicker(tick)
 	defer ticks.Stop()
-	for saved := time.Now(); ctx.Err() == nil; {
+	for count, ended := 1, false; !ended; count++ {
 		select {
 		case <-ticks.C:
 		case <-ctx.Done():
+			ended = true
 		}
-		save := ctx.Err() != nil || time.Since(saved) >= saveEvery
-		if save {
-			saved = time.Now()
-		}
-		projects := a.Catalog.Current().Projects
-		a.forgetAllBut(projects)
-		for name, project := range projects {
-			if project.Advisor.Mode == catalog.AdvisorOff {
-				a.Planner.TakeMisses(name)
-				continue
+		projects, term, save := a.Catalog.Current().Projects, a.term(), ended || count%ticksPerSave == 0
+		logging := a.forgetAllBut(projects)
+		if save && term != 0 {
+			if err := a.store().KeepQueries(logging); err != nil {
+				a.Log.Debug().Err(err).Msg("cannot remove a query log")
 			}
+		}
+		for _, name := range logging {
 			s := a.studentOf(name)
 			s.survive(ctx, "log queries", func() error {
 				if s.collect(); save {
-					return s.log.Save()
+					return s.log.Save(a.store(), name)
 				}
 				return nil
 			})
-			if ctx.Err() == nil && !s.tending.Swap(true) {
+			if term != 0 && !ended && !s.tending.Swap(true) {
 				work.Go(func() {
 					defer s.tending.Store(false)
-					s.survive(ctx, "design cubes", func() error { return s.tend(pushdown.InBackground(ctx), project) })
+					s.survive(ctx, "design cubes", func() error { return s.tend(pushdown.InBackground(ctx), projects[name], term) })
 				})
 			}
 		}
@@ -134,30 +134,24 @@ func (a *Advisor) Run(ctx context.Context) error {
 	return nil
 }
 
-// forgetAllBut removes the logs of projects that have been dropped, or whose advisor has been turned off.
-func (a *Advisor) forgetAllBut(projects map[string]*catalog.Project) {
-	kept := map[string]bool{}
-	for name, project := range projects {
-		kept[a.logPath(name)] = project.Advisor.Mode != catalog.AdvisorOff
-	}
+// forgetAllBut drops what is known of projects that are gone, or whose advisor has been turned off. It names the others.
+func (a *Advisor) forgetAllBut(projects map[string]*catalog.Project) (logging []string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for name, s := range a.students {
+	for name := range a.students {
 		if projects[name] == nil {
 			a.Planner.TakeMisses(name)
 			delete(a.students, name)
-		} else if !kept[a.logPath(name)] {
-			s.log.Expire(time.Now())
 		}
 	}
-	files, _ := os.ReadDir(a.Dir) // it need not exist
-	for _, file := range files {
-		if path := filepath.Join(a.Dir, file.Name()); !kept[path] && filepath.Ext(path) == ".json" {
-			if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
-				a.Log.Debug().Err(err).Msg("cannot remove a query log")
-			}
+	for name, project := range projects {
+		if project.Advisor.Mode != catalog.AdvisorOff {
+			logging = append(logging, name)
+		} else if a.Planner.TakeMisses(name); a.students[name] != nil {
+			a.students[name].log.Expire(time.Now())
 		}
 	}
+	return logging
 }
 
 // survive logs what goes wrong in work, a panic included.

@@ -11,8 +11,6 @@ const (
 	// A dashboard sends its queries in a burst. A review waits until the log has been still for quiet, or else for patience.
 	quiet    = 2 * time.Second
 	patience = 12 * time.Second
-	// youngBuild is the age up to which a build is given up for a better design.
-	youngBuild = 15 * time.Second
 	// loadWindow is the span over which source_load is kept: so much of it may be spent at once.
 	loadWindow = time.Hour
 	// reviewEvery is the longest time between reviews.
@@ -22,14 +20,16 @@ const (
 
 // pace decides when a project is reviewed.
 type pace struct {
+	// term is the one in which this node decides, and started its beginning.
+	term    int64
 	started time.Time
 	// reviewed is the state at the last review, and seen that at the last look.
-	reviewed, seen           situation
-	reviewedAt, notBefore    time.Time
-	firstChange, lastChange  time.Time
-	buildingSince, accounted time.Time
-	// debt is the time at the source that has been spent, and not yet earned back by waiting.
-	debt time.Duration
+	reviewed, seen          situation
+	reviewedAt, notBefore   time.Time
+	firstChange, lastChange time.Time
+	// debt is the time at the source that has been spent, and not yet earned back by waiting, as of accounted.
+	debt      time.Duration
+	accounted time.Time
 	// tuned is when demand was last written, and tunings how often it has been.
 	tuned   time.Time
 	tunings int
@@ -45,23 +45,20 @@ type situation struct {
 	built, failed int
 }
 
-func newPace() pace { return pace{started: time.Now(), accounted: time.Now()} }
+func newPace(term int64) pace { return pace{term: term, started: time.Now(), accounted: time.Now()} }
 
 // account charges the time since the last call if the advisor's cubes are being built, and earns some back.
 func (p *pace) account(now time.Time, building bool, load float64) {
 	elapsed := now.Sub(p.accounted)
-	if p.accounted = now; !building {
-		p.buildingSince = time.Time{}
-	} else if p.debt += elapsed; p.buildingSince.IsZero() {
-		p.buildingSince = now
+	if p.accounted = now; building {
+		p.debt += elapsed
 	}
 	p.debt = max(0, p.debt-time.Duration(load*float64(elapsed)))
 }
 
-// mayLoad reports whether the source may be sampled, and a build begun.
-func (p *pace) mayLoad(now time.Time, load float64) bool {
-	return float64(p.debt) < load*float64(loadWindow) && (p.buildingSince.IsZero() || now.Sub(p.buildingSince) < youngBuild)
-}
+// mayLoad reports whether the source may be sampled, and a build begun. A running build is given up for a better design, which
+// reads no more than a second build after it would. Each adds to the debt, so at last one is left to finish.
+func (p *pace) mayLoad(load float64) bool { return float64(p.debt) < load*float64(loadWindow) }
 
 func (p *pace) due(now time.Time, current situation, policy catalog.Advisor) bool {
 	if current != p.seen {
@@ -71,7 +68,7 @@ func (p *pace) due(now time.Time, current situation, policy catalog.Advisor) boo
 		p.seen, p.lastChange = current, now
 	}
 	switch {
-	case now.Before(p.notBefore) || !p.mayLoad(now, policy.SourceLoad):
+	case now.Before(p.notBefore) || !p.mayLoad(policy.SourceLoad):
 		return false
 	case current != p.reviewed:
 		return now.Sub(p.lastChange) >= quiet || now.Sub(p.firstChange) >= patience

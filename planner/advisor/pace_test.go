@@ -9,25 +9,38 @@ import (
 
 var policy = catalog.Advisor{SourceLoad: 0.1, RetireAfter: 30 * 24 * time.Hour}
 
-func TestAReviewComesSoonEvenIfTheLogNeverRests(t *testing.T) {
-	p := newPace()
-	for second := range 30 {
-		if p.due(p.started.Add(time.Duration(second)*time.Second), situation{revision: 1}, policy) {
-			p.done(p.started, p.started, nil)
-			break
+func TestAReviewComesSoonEvenIfTheLogNeverRestsAndABuildIsRunning(t *testing.T) {
+	p, last := newPace(1), 0
+	for second := range 200 {
+		now := p.started.Add(time.Duration(second) * time.Second)
+		if p.account(now, true, policy.SourceLoad); p.due(now, situation{revision: int64(1 + second)}, policy) {
+			p.done(now, now, nil)
+			last = second
+		} else if second-last > 15 {
+			t.Fatalf("no review was due from %d s to %d s", last, second)
 		}
 	}
-	for second := range 30 {
-		if p.due(p.started.Add(time.Minute+time.Duration(second)*time.Second), situation{revision: int64(2 + second)}, policy) {
+}
+
+func TestALongBuildFinishesThoughNewQueriesKeepComing(t *testing.T) {
+	const build = 3600
+	p, left := newPace(1), build
+	for second := range build + 600 {
+		now := p.started.Add(time.Duration(second) * time.Second)
+		if left--; left == 0 {
 			return
 		}
+		if p.account(now, true, policy.SourceLoad); p.due(now, situation{revision: int64(1 + second)}, policy) {
+			p.done(now, now, nil)
+			left = build
+		}
 	}
-	t.Error("no review was due in 30 s")
+	t.Error("it was given up again and again")
 }
 
 func TestBuildsKeepToTheirShareOfTheSourcesTime(t *testing.T) {
 	const day, build = 24 * 3600, 200
-	p, left, busy := newPace(), 0, 0
+	p, left, busy := newPace(1), 0, 0
 	for second := range day {
 		now := p.started.Add(time.Duration(second) * time.Second)
 		if p.account(now, left > 0, policy.SourceLoad); left > 0 {

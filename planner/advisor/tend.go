@@ -27,7 +27,13 @@ type review struct {
 }
 
 // tend reviews a project if it is time, and stores what comes of that.
-func (s *student) tend(ctx context.Context, project *catalog.Project) error {
+func (s *student) tend(ctx context.Context, project *catalog.Project, term int64) error {
+	if s.pace.term != term {
+		s.pace = newPace(term)
+	}
+	if err := s.log.Load(s.store(), s.name); err != nil {
+		return err
+	}
 	now, policy := time.Now(), project.Advisor
 	s.log.Expire(s.pace.horizon(now, policy))
 	r := &review{bytes: map[string]int64{}, faults: map[string]string{}}
@@ -125,7 +131,7 @@ func (r *review) run(ctx context.Context, s *student, project *catalog.Project) 
 		return nil
 	}
 	err = s.Catalog.Update(func(e *catalog.Edit) error {
-		if latest := e.Projects[project.Name]; latest == nil || latest.Learned != project.Learned || latest.Text != project.Text {
+		if latest := e.Projects[project.Name]; latest == nil || latest.Learned != project.Learned || latest.Text != project.Text || s.term() != s.pace.term {
 			return catalog.ErrGone
 		}
 		return e.Learn(project.Name, &r.learned)

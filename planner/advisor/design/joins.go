@@ -44,6 +44,7 @@ type joinGraph struct {
 	conditions []*tree.Expr
 	left       map[tree.RelID][]*tree.Expr // the ON clause of each left-joined table
 	names      normal.Renaming             // to the star's relations
+	foreign    []*tree.Expr                // the columns of all other relations
 }
 
 func (g *joinGraph) add(r *tree.Relation) {
@@ -67,7 +68,7 @@ func (g *joinGraph) translate(e *tree.Expr) *tree.Expr {
 		case part.Kind == tree.Column && known:
 			return tree.NewColumn(id, part.Index, part.Type)
 		case part.Kind == tree.Column:
-			return tree.NewColumn(foreignRel, 0, part.Type)
+			return tree.NewColumn(foreignRel, tree.Intern(&g.foreign, part), part.Type)
 		}
 		return nil
 	})

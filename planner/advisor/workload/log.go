@@ -4,13 +4,8 @@ package workload
 
 import (
 	"cmp"
-	"encoding/json"
-	"errors"
-	"io/fs"
 	"maps"
 	"math/bits"
-	"os"
-	"path/filepath"
 	"slices"
 	"sync"
 	"time"
@@ -34,41 +29,28 @@ const (
 // Log counts statements, taking as one those that differ only in the values of their filters. Its methods may be called
 // concurrently.
 type Log struct {
-	path string
-
 	mu       sync.Mutex
 	queries  map[string]*entry
 	bytes    int
 	revision int64
-	dirty    bool
 	keys     keyCache
+	// version is the last that was seen of the Store's log, and dirty says that this one has changed since.
+	version int64
+	dirty   bool
 }
 
 type entry struct {
 	catalog.LoggedQuery
 	exampleAt time.Time
 	replaced  int
+	// stored is the entry in that version. The rest of its counts are this node's own.
+	stored catalog.LoggedQuery
 }
 
 func (e *entry) size() int { return len(e.SQL) + len(e.Text) }
 
-// Open reads the log in a file, which need not exist; with no path, the log is not kept. The log can be used even after
-// an error, and then starts empty.
-func Open(path string) (*Log, error) {
-	l := &Log{path: path, queries: map[string]*entry{}, keys: keyCache{}}
-	data, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return l, nil
-	}
-	var stored []catalog.LoggedQuery
-	if err = errors.Join(err, json.Unmarshal(data, &stored)); err != nil {
-		return l, err
-	}
-	for _, query := range stored {
-		l.insert(&entry{LoggedQuery: query})
-	}
-	return l, nil
-}
+// NewLog makes an empty log.
+func NewLog() *Log { return &Log{queries: map[string]*entry{}, keys: keyCache{}} }
 
 // Add counts a statement, unless it has no aggregate or cannot be written down.
 func (l *Log) Add(s Statement) {
@@ -81,45 +63,58 @@ func (l *Log) Add(s Statement) {
 	e := l.queries[key]
 	if e == nil || s.Missed && s.At.Sub(e.exampleAt) > min(maxExampleAge, exampleAge<<min(e.replaced, 16)) {
 		example, ok := s.example()
-		switch {
-		case !ok:
+		if !ok {
 			return
-		case e == nil:
-			example.Key = key
-			e = &entry{LoggedQuery: example}
-			l.insert(e)
-		case e.SQL != example.SQL:
-			l.bytes += len(example.SQL) + len(example.Text) - e.size()
-			e.SQL, e.Text, e.replaced = example.SQL, example.Text, e.replaced+1
-			l.revision++
 		}
+		if e == nil {
+			e = &entry{LoggedQuery: catalog.LoggedQuery{Key: key, TimeZone: s.TimeZone}}
+			l.queries[key] = e
+		}
+		l.setExample(e, example)
 		e.exampleAt = s.At
 	}
-	if count := e.Count + s.Count; count > 1 && bits.Len64(uint64(count)) > bits.Len64(uint64(e.Count)) {
-		l.revision++
-	}
-	e.Count, l.dirty = e.Count+s.Count, true
-	if s.At.After(e.Last) {
-		e.Last = s.At
-	}
+	var misses int64
 	if s.Seconds > 0 {
-		e.Misses, e.Seconds = e.Misses+s.Count, e.Seconds+s.Seconds
+		misses = s.Count
 	}
-	if len(l.queries) > MaxQueries || l.bytes > maxBytes {
-		l.evict()
-	}
+	l.count(e, s.Count, misses, s.Seconds, s.At)
+	l.dirty = true
+	l.evict()
 }
 
-func (l *Log) insert(e *entry) { l.queries[e.Key], l.bytes = e, l.bytes+e.size() }
+func (l *Log) setExample(e *entry, example catalog.LoggedQuery) {
+	if e.SQL == example.SQL {
+		return
+	}
+	if e.SQL != "" {
+		e.replaced++
+		l.revision++
+	}
+	l.bytes += len(example.SQL) + len(example.Text) - e.size()
+	e.SQL, e.Text = example.SQL, example.Text
+}
+
+func (l *Log) count(e *entry, count, misses int64, seconds float64, at time.Time) {
+	if total := e.Count + count; total > 1 && bits.Len64(uint64(total)) > bits.Len64(uint64(e.Count)) {
+		l.revision++
+	}
+	e.Count, e.Misses, e.Seconds = e.Count+count, e.Misses+misses, e.Seconds+seconds
+	if at.After(e.Last) {
+		e.Last = at
+	}
+}
 
 func (l *Log) remove(e *entry) {
 	delete(l.queries, e.Key)
-	l.bytes, l.dirty = l.bytes-e.size(), true
+	l.bytes -= e.size()
 }
 
-// evict makes room, the oldest first. One-off statements go before others, but keep a quarter of the log, or none could
-// stay long enough to be repeated.
+// evict makes room in a full log, the oldest first. One-off statements go before others, but keep a quarter of the log, or none
+// could stay long enough to be repeated.
 func (l *Log) evict() {
+	if len(l.queries) <= MaxQueries && l.bytes <= maxBytes {
+		return
+	}
 	var once, repeated []*entry
 	for _, e := range slices.SortedFunc(maps.Values(l.queries), func(a, b *entry) int { return a.Last.Compare(b.Last) }) {
 		if e.Count > 1 {
@@ -145,7 +140,7 @@ func (l *Log) Expire(before time.Time) {
 	for _, e := range l.queries {
 		if e.Last.Before(before) {
 			l.remove(e)
-			l.revision++
+			l.revision, l.dirty = l.revision+1, true
 		}
 	}
 }
@@ -158,39 +153,16 @@ func (l *Log) Revision() int64 {
 }
 
 // Queries lists the log by key.
-func (l *Log) Queries() (queries []catalog.LoggedQuery) {
+func (l *Log) Queries() []catalog.LoggedQuery {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	return l.list()
+}
+
+func (l *Log) list() (queries []catalog.LoggedQuery) {
 	for _, e := range l.queries {
 		queries = append(queries, e.LoggedQuery)
 	}
 	slices.SortFunc(queries, func(a, b catalog.LoggedQuery) int { return cmp.Compare(a.Key, b.Key) })
 	return queries
-}
-
-// Save writes the log to its file, if it has changed. Calls must not overlap.
-func (l *Log) Save() error {
-	l.mu.Lock()
-	dirty := l.dirty
-	l.dirty = false
-	l.mu.Unlock()
-	if !dirty {
-		return nil
-	}
-	data, err := json.Marshal(l.Queries())
-	if err != nil {
-		return err
-	}
-	if err := os.MkdirAll(filepath.Dir(l.path), 0o700); err != nil {
-		return err
-	}
-	file, err := os.OpenFile(l.path+".new", os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o600)
-	if err != nil {
-		return err
-	}
-	_, err = file.Write(data)
-	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return err
-	}
-	return os.Rename(file.Name(), l.path)
 }

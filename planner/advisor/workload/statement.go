@@ -36,7 +36,7 @@ type Statement struct {
 // example prints the statement with every name qualified, so that it means the same without its session.
 func (s Statement) example() (catalog.LoggedQuery, bool) {
 	sql, _, err := sqlprint.Postgres(s.Query.WithParams(s.Params))
-	return catalog.LoggedQuery{SQL: sql, Text: Excerpt(s.Text), TimeZone: s.TimeZone}, err == nil && len(sql) <= maxSQL
+	return catalog.LoggedQuery{SQL: sql, Text: Excerpt(s.Text)}, err == nil && len(sql) <= maxSQL
 }
 
 // Excerpt is the start of a statement, on one line.

@@ -81,7 +81,7 @@ func atSemicolons(file string) (parts []string) {
 
 // Read binds texts to a project's tables, and counts them as a log would.
 func Read(project *catalog.Project, texts []Text) Batch {
-	log, _ := Open("")
+	log := NewLog()
 	batch := Batch{Guessed: map[string]bool{}}
 	for _, text := range texts {
 		s, err := bindText(project, text.SQL)
