@@ -23,25 +23,32 @@ func (w *rewriter) realizeBlocks(q *tree.Query) *tree.Query {
 		if r.Kind != tree.Subquery || !r.Queries[0].Grouped || r.Queries[0].From == nil {
 			return r
 		}
-		return r.Map(tree.Mapper{Query: func(block *tree.Query) *tree.Query {
-			flat := flatten(block, true)
-			if flat != block {
-				flat = w.normalise(flat)
-			}
-			if !slices.ContainsFunc(flat.From.Leaves(), isTable) {
-				return block
-			}
-			if answer := w.realizeByKey(flat); answer != nil {
-				return answer
-			}
-			answer, reasons := w.realize(flat, tops[r.ID])
-			if w.noteBlock(flat, answer != nil); answer == nil {
-				w.reasons = append(w.reasons, reasons...)
-				return block
-			}
-			return answer
-		}})
+		return r.Map(tree.Mapper{Query: func(block *tree.Query) *tree.Query { return w.realizeBlock(block, tops[r.ID]) }})
 	}}).Query(q)
+}
+
+// realizeBlock gives what answers a block from cubes, or else the block.
+func (w *rewriter) realizeBlock(block *tree.Query, top realization.Wanted) *tree.Query {
+	flat := flatten(block, true)
+	if flat != block {
+		flat = w.normalise(flat)
+	}
+	byBranch := w.realizeByBranch(flat)
+	switch {
+	case byBranch != nil && byBranch != flat:
+		return byBranch
+	case !slices.ContainsFunc(flat.From.Leaves(), isTable):
+		return block
+	}
+	if answer := w.realizeByKey(flat); answer != nil {
+		return answer
+	}
+	answer, reasons := w.realize(flat, top)
+	if answer != nil || byBranch == nil { // or else the branches have given better reasons
+		w.noteBlock(flat, answer != nil)
+		w.reasons = append(w.reasons, reasons...)
+	}
+	return cmp.Or(answer, block)
 }
 
 // realize gives the query that answers a block from a new input, or the reasons why no cube can.

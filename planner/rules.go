@@ -48,6 +48,8 @@ type rewriter struct {
 	rehearsal *Rehearsal                 // nil unless this is one
 	// splitSets says that grouping sets were written out, which only pays if no block is left to the source.
 	splitSets bool
+	// branches counts the blocks that unions were written out to.
+	branches int
 	// err stops the planning. It is errMiss if the source should run the statement as it came.
 	err error
 }

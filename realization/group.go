@@ -103,5 +103,5 @@ func (g group) from() *tree.Relation {
 
 // scans reports whether r is all of table.
 func scans(r *tree.Relation, table *tree.Table) bool {
-	return r.Kind == tree.TableScan && r.Sample == nil && r.Table.Is(table)
+	return r.IsWholeTable() && r.Table.Is(table)
 }

@@ -88,6 +88,8 @@ func NoModelFor(relations []*tree.Relation) Reason {
 	for _, r := range relations {
 		if r.Sample != nil {
 			return Reason{Cause: Unsupported, Message: "the query samples " + r.Table.String()}
+		} else if r.Only {
+			return Reason{Cause: Unsupported, Message: "the query reads ONLY " + r.Table.String()}
 		}
 		if r.Kind == tree.TableScan && !slices.Contains(tables, r.Table.String()) {
 			tables = append(tables, r.Table.String())

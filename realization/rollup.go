@@ -235,6 +235,11 @@ func (o output) merges() bool {
 	return o.native != nil || slices.ContainsFunc(o.shares, func(e *tree.Expr) bool { return e.Type.Is(value.State) })
 }
 
+// Total makes an aggregate from its recipe's measures over parts of its rows.
+func Total(recipe catalog.Recipe, shares []*tree.Expr) *tree.Expr {
+	return output{recipe: recipe, shares: shares}.expr(true)
+}
+
 func (o output) expr(regroup bool) *tree.Expr {
 	if o.native != nil {
 		return o.native

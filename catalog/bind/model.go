@@ -57,7 +57,7 @@ func (m *model) addTables(r *tree.Relation, declared projectfile.Text) error {
 		next = tree.RelID(len(m.Joins) + 2)
 	}
 	switch {
-	case !table.IsJoin() && (table.Kind != tree.TableScan || table.Sample != nil):
+	case !table.IsJoin() && !table.IsWholeTable():
 		return declared.Fault("a model joins only whole tables and views").Suggest("Make a view of the subquery or function at the source.")
 	case table.ID != next || r.Kind == tree.FullJoin:
 		return declared.Fault("a model cannot have a RIGHT, FULL or bracketed join").

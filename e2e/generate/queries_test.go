@@ -182,7 +182,7 @@ type query struct {
 
 var shapes = []func(b *block) query{
 	plain, plain, plain, plain, plain, sorted, sorted, sorted, groupingSets, distinctRows, overSubquery, overSubquery, windowed, windowed,
-	ofAggregate, topFilter, levelOfDetail, setOperation, lookupAlone,
+	ofAggregate, topFilter, levelOfDetail, setOperation, lookupAlone, overUnion,
 }
 
 func newQuery(d dice, w *world) query {
@@ -226,6 +226,22 @@ func overSubquery(b *block) query {
 		return query{sql: "WITH v AS (" + inner + ") " + outer + "v" + tail}
 	}
 	return query{sql: outer + "(" + inner + ") AS v" + tail}
+}
+
+func overUnion(b *block) query {
+	m, key := pick(b.dice, b.cube.measures), b.key()
+	var branches []string
+	for i := range b.between(2, 3) {
+		branch := b.another()
+		x := branch.use(m.argument).sql
+		if i > 0 && b.chance(25) {
+			x = "NULL"
+		}
+		branches = append(branches, fmt.Sprintf("SELECT %d AS part, %s AS k, %s AS x", i, branch.use(key).sql, x)+branch.source(""))
+	}
+	key.sql = "u.k"
+	return query{sql: fmt.Sprintf("SELECT count(*), %s FROM (%s) AS u%s%s", fmt.Sprintf(pick(b.dice, m.functions), "u.x"), strings.Join(branches, " UNION ALL "),
+		b.oneOf("", " WHERE part > 0", " WHERE "+condition(b.dice, key)), b.oneOf("", " GROUP BY k", " GROUP BY part", " GROUP BY part, k"))}
 }
 
 func windowed(b *block) query {

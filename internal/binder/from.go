@@ -104,10 +104,9 @@ func (b *binder) namedRelation(n *pg.RangeVar) (*tree.Relation, *item) {
 	if table == nil {
 		b.fail(n.Location, pgerrcode.UndefinedTable, `relation "%s" does not exist`, written)
 	}
-	if !n.Inh && !table.System {
-		b.unsupported(n.Location, "ONLY")
-	}
 	r := b.register(tree.NewScan(0, table), nil)
+	// Only PostgreSQL's own tables can have heirs.
+	r.Only = !n.Inh && !table.System && table.Kind != tree.View && b.Schema.ServerVersion != ""
 	it := b.itemOf(r, n.Alias)
 	if n.Alias == nil {
 		it.table = table

@@ -10,6 +10,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/cubist-db/cubist/internal/binder/builtin"
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -143,7 +144,9 @@ func (b *binder) schemasFor(written string) []string {
 func (b *binder) typeName(n *pg.TypeName) value.Type {
 	t, ok := b.findType(b.qualified(n.Names, n.Location))
 	if !ok {
-		b.fail(n.Location, pgerrcode.UndefinedObject, `type "%s%s" does not exist`, dotted(n.Names), strings.Repeat("[]", min(len(n.ArrayBounds), 1)))
+		written := dotted(n.Names) + strings.Repeat("[]", min(len(n.ArrayBounds), 1))
+		b.raise(n.Location, sqlerr.New(pgerrcode.UndefinedObject, `type "%s" does not exist`, written).
+			WithHint("Cubist knows the built-in types and those of the visible columns. In place of a domain, use its base type."))
 	}
 	if len(n.Typmods) > 0 {
 		t = t.WithTypmod(b.typmod(t, n))

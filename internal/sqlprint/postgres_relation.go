@@ -33,6 +33,9 @@ func table(p *Printer, r *tree.Relation) {
 	if r.Table.System {
 		p.Fail(errSystem(r.Table.String()))
 	}
+	if r.Only {
+		p.Print("ONLY ")
+	}
 	p.Print(TableName(r.Table), " AS ", Alias(r))
 	if r.Sample == nil {
 		return

@@ -51,7 +51,7 @@ type RelKind uint8
 
 // The kinds of relation, with the fields that each uses.
 const (
-	// TableScan is all of Table, perhaps sampled.
+	// TableScan is all of Table, unless it has Sample or Only.
 	TableScan RelKind = iota
 	// Subquery is Queries[0].
 	Subquery
@@ -83,6 +83,7 @@ type Relation struct {
 
 	Table  *Table
 	Sample *Sample
+	Only   bool // without the rows of its partitions, and of the tables that inherit from it
 
 	Left, Right *Relation
 	On          *Expr
@@ -116,6 +117,9 @@ type Sample struct {
 func (r *Relation) IsJoin() bool {
 	return r.Kind == InnerJoin || r.Kind == LeftJoin || r.Kind == FullJoin
 }
+
+// IsWholeTable reports whether r reads all rows of a table.
+func (r *Relation) IsWholeTable() bool { return r.Kind == TableScan && r.Sample == nil && !r.Only }
 
 // Leaves lists the relations that r joins, from left to right. r may be nil.
 func (r *Relation) Leaves() []*Relation { return r.appendLeaves(nil) }

@@ -78,6 +78,8 @@ func unifyColumns(r *tree.Relation, rows int, at func(row, column int) **tree.Ex
 func (l *lowering) table(r *tree.Relation, columns []tree.RelColumn) *tree.Expr {
 	if l.engine.Table == nil {
 		l.refuse("reading %s", r.Table)
+	} else if r.Only {
+		l.refuse("ONLY")
 	}
 	var content Table
 	if l.err == nil {

@@ -124,7 +124,7 @@ func drivingTable(from *tree.Relation) *tree.Relation {
 	for from != nil && (from.Kind == tree.InnerJoin || from.Kind == tree.LeftJoin) {
 		from = from.Left
 	}
-	if from == nil || from.Kind != tree.TableScan || from.Sample != nil {
+	if from == nil || !from.IsWholeTable() {
 		return nil
 	}
 	return from

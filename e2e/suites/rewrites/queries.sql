@@ -231,6 +231,34 @@ FROM (SELECT stars, sum(qty) FROM sale WHERE maker = 1 GROUP BY 1) a FULL JOIN (
 -- route: cube
 WITH s AS (SELECT * FROM sale WHERE maker < 3), t AS (SELECT channel, sum(qty) q FROM s GROUP BY 1) SELECT a.channel, a.q * 100 / sum(b.q) FROM t a, t b GROUP BY a.channel, a.q;
 
+-- name: union-of-rows
+-- route: cube
+SELECT side, channel, count(*), avg(amount), sum(n), min(n)
+FROM (SELECT 'in' AS side, channel, price AS amount, qty AS n FROM sale UNION ALL SELECT 'out', channel, NULL, 0 FROM sale WHERE stars > 3) AS u
+GROUP BY ROLLUP (1, 2);
+
+-- name: union-of-rows-with-a-lookup
+-- route: cube
+SELECT city, sum(qty) FROM shop JOIN (SELECT shop_id, qty FROM sale WHERE stars = 1 UNION ALL SELECT shop_id, qty FROM sale WHERE stars < 3) AS u ON shop_id = id
+GROUP BY 1;
+
+-- name: union-of-no-rows
+-- route: cube
+SELECT count(*), sum(qty), avg(qty) FROM (SELECT qty FROM sale WHERE stars = 99 UNION ALL SELECT qty FROM sale WHERE channel = 'none') AS u;
+
+-- name: union-of-rows-on-the-nullable-side
+SELECT city, count(*) FROM shop LEFT JOIN (SELECT shop_id FROM sale WHERE stars = 99 UNION ALL SELECT shop_id FROM sale WHERE shop_id = 2) AS u ON shop_id = id
+GROUP BY 1;
+
+-- name: union-of-rows-counted-once
+SELECT count(DISTINCT buyer) FROM (SELECT buyer FROM sale WHERE stars = 1 UNION ALL SELECT buyer FROM sale WHERE stars = 4) AS u;
+
+-- name: union-with-a-table-in-no-model
+SELECT channel, sum(qty) FROM (SELECT channel, qty FROM sale UNION ALL SELECT channel, goal FROM quota) AS u GROUP BY 1;
+
+-- name: only-the-parent
+SELECT (SELECT sum(goal) FROM ONLY quota), (SELECT sum(goal) FROM quota), (SELECT count(*) FROM ONLY sale);
+
 -- name: recursive-cte-over-cube
 -- route: cube
 WITH RECURSIVE n (i) AS (SELECT min(maker) FROM sale UNION ALL SELECT i + 1 FROM n WHERE i < 5) SELECT * FROM n;

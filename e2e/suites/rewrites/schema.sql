@@ -14,6 +14,8 @@ INSERT INTO item SELECT m, c, 'kind ' || (m + ascii(c)) % 3 FROM generate_series
 -- In no model.
 CREATE TABLE quota (channel text, goal int);
 INSERT INTO quota VALUES ('web', 10), ('web', 20), ('kiosk', 5), (NULL, 1);
+CREATE TABLE old_quota () INHERITS (quota);
+INSERT INTO old_quota VALUES ('fax', 3);
 
 -- Shops 13 and 14 do not exist.
 CREATE TABLE sale (
