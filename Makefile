@@ -11,7 +11,7 @@ TARGETS ?= .
 POSTGRESQL ?= 18
 POSTGRESQL_DIR ?= $(CURDIR)/bin/postgresql-$(POSTGRESQL)
 
-.PHONY: check-compose build dist fuzz test test-postgresql test-pooled test-superset soak soak-race release-fixture lint bench
+.PHONY: check-compose build dist fuzz test test-postgresql test-pooled test-superset tpcds soak soak-race release-fixture lint bench
 
 build:
 	go build -o bin/cubist ./cmd/cubist
@@ -31,6 +31,11 @@ test: build
 	@scripts/require postgresql kafka pooler clients clickhouse browser directory
 	CUBIST_TEST_BINARY='$(CURDIR)/bin/cubist' go test -count 1 -p 2 -parallel 2 -timeout 30m ./...
 	$(MAKE) soak-race
+
+# All of TPC-DS against PostgreSQL's answers, with the cubes of cubist init and then with the advisor's.
+tpcds: build
+	@scripts/require postgresql
+	go test ./e2e/advisor -v -run TPCDS -timeout 30m -tpcds-scale 0.1
 
 # 500 connections of hits, misses, cancels and disconnects, for ten minutes.
 soak: build

@@ -54,7 +54,9 @@ type LoggedQuery struct {
 	Key string
 	// SQL is one of them, in a form that depends on no session, and Text the start of it as it was sent.
 	SQL, Text, TimeZone string
-	Count               int64
+	// Varies says that they have not all had the same values.
+	Varies bool `json:",omitempty"`
+	Count  int64
 	// Misses counts those that the source was seen to answer, and Seconds is how long they took together.
 	Misses  int64
 	Seconds float64

@@ -136,7 +136,9 @@ func TestOutside(t *testing.T) {
 
 func TestWarmHitsRarelyCallTheSource(t *testing.T) {
 	suite := harness.OpenSuite(t, "clients")
-	server := declared.serve(t, suite, suite.Load(t))
+	// Each change to a project empties its caches, so nothing may change it in the background.
+	suite.Project += "\nadvisor: off\n"
+	server := layout{edit: manual}.serve(t, suite, suite.Load(t))
 	hits := slices.DeleteFunc(slices.Clone(suite.Cases), func(c harness.Case) bool { return !c.MustHit })
 	var calling []string
 	for _, c := range hits {

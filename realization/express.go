@@ -96,10 +96,10 @@ func (m *matcher) attributeFor(e *tree.Expr) *tree.Expr {
 	return nil
 }
 
-// attributeOf finds the attribute that is a column of the model, or gives -1.
-func (m *matcher) attributeOf(column *tree.Expr) int {
+// attributeOf finds the attribute that is an expression of the model, or gives -1.
+func (m *matcher) attributeOf(e *tree.Expr) int {
 	for i, attribute := range m.cube.Attributes {
-		if tree.Equal(attribute.Expr, column) && m.readable(i) {
+		if tree.Equal(attribute.Expr, e) && m.readable(i) {
 			return i
 		}
 	}

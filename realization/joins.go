@@ -159,6 +159,10 @@ func (m *matcher) markMatched(j int) bool {
 	join := m.model.Joins[j]
 	var foreign []int
 	for _, k := range join.Keys {
+		if a := m.attributeOf(tree.NewIs(k.Primary, "not null")); a >= 0 && k.Primary.Type.HasKey() {
+			m.require(m.storeFilter(m.attribute(a), true))
+			return true
+		}
 		foreign = append(foreign, m.attributeOf(k.Foreign))
 	}
 	if len(foreign) > 0 && !slices.Contains(foreign, -1) && m.allProve(j, catalog.JoinProof{NoOrphans: true}) {
@@ -200,7 +204,7 @@ func (m *matcher) unproven(segment *catalog.Segment) *Reason {
 		if need.Unique && !satisfies(segment.Proofs, j, catalog.JoinProof{Unique: true}) {
 			fault, fix = "it repeats rows", "add a model without it"
 		} else if join.Left && len(join.Keys) > 0 {
-			fix = addLine("dimensions", m.modelText(join.Keys[0].Primary))
+			fix = addLine("dimensions", m.modelText(tree.NewIs(join.Keys[0].Primary, "not null")))
 		}
 		reason := m.reason(JoinUnproven, fix, "the query does not join %s as the model does (%s), and %s",
 			join.Relation.Alias, m.modelText(cmp.Or(tree.NewAnd(join.On...), tree.True)), fault)

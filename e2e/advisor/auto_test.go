@@ -5,46 +5,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
-
-func projectWith(advisor string) string {
-	return "project: shop\nsource: ${SOURCE_URL}\ntables: [\"public.*\"]\nadvisor: " + advisor + "\n"
-}
-
-// eventually fails the test unless a condition comes to hold.
-func eventually(t *testing.T, server *harness.Server, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(2 * time.Minute); !holds(); time.Sleep(250 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			advice, _ := server.CLI("advise")
-			t.Fatalf("waited in vain until %s\n%s", what, advice)
-		}
-	}
-}
-
-func isHit(server *harness.Server, sql string, settings ...string) bool {
-	explained := server.Query("EXPLAIN "+sql, settings...)
-	text := strings.Join(slices.Concat(explained...), "\n")
-	return strings.Contains(text, "Cuboid Scan") && !strings.Contains(text, "Pushdown")
-}
-
-// learn asks each query twice, and waits until the last is a hit.
-func learn(t *testing.T, server *harness.Server, queries ...string) {
-	t.Helper()
-	for _, sql := range slices.Concat(queries, queries) {
-		server.Query(sql)
-	}
-	eventually(t, server, "the last query hits", func() bool { return isHit(server, queries[len(queries)-1]) })
-}
-
-// decisions lists what the advisor has done, as the action and the cube.
-func decisions(server *harness.Server) []string {
-	return slices.Concat(server.Query("SELECT state || ' ' || cube FROM cubist.recommendations WHERE decided_at IS NOT NULL ORDER BY decided_at")...)
-}
 
 func TestAutoLearnsTheClientsQueries(t *testing.T) {
 	t.Parallel()
@@ -59,22 +23,19 @@ func TestAutoLearnsTheClientsQueries(t *testing.T) {
 	rand.New(rand.NewPCG(*seed, 0)).Shuffle(len(cases), func(i, j int) { cases[i], cases[j] = cases[j], cases[i] })
 	kept, seen := cases[:len(cases)/5], cases[len(cases)/5:]
 	want := answersOf(t, source, cases)
-	server := harness.Serve(t, harness.Config{Project: projectWith("auto"), Source: source})
-
-	// Cubes come and go during this, and each answer is checked. A case that misses is asked twice.
-	hitsOf(t, server, seen, want)
-	eventually(t, server, "all is built", func() bool {
-		expected := server.Query("SELECT sum(hit_rate) FROM cubist.recommendations WHERE state = 'applied'")[0][0] != harness.Null
-		missed := slices.DeleteFunc(slices.Clone(seen), func(c harness.Case) bool { return isHit(server, c.SQL, c.Settings...) })
-		return expected && 10*len(missed) <= len(seen) && server.Query("SELECT bool_and(state = 'ready') FROM cubist.cubes")[0][0] == "t"
+	server := harness.Serve(t, harness.Config{Project: projectWith("suggest"), Source: source})
+	hitsOf(t, server, seen, want) // which asks a case that misses twice
+	turnToAuto(t, server)
+	// Asking a kept case would teach it, so they are judged by their plans.
+	eventually(t, server, "90% of the seen cases hit, and 75% of the others", func() bool {
+		return allBuilt(server) && 100*plannedHits(server, seen) >= 90*len(seen) && 100*plannedHits(server, kept) >= 75*len(kept)
 	})
-	// Asking a kept case teaches it, so they are all judged first.
-	keptHits := len(slices.DeleteFunc(slices.Clone(kept), func(c harness.Case) bool { return !isHit(server, c.SQL, c.Settings...) }))
+	keptHits := plannedHits(server, kept)
 	seenHits, misses := hitsOf(t, server, seen, want)
 	_, keptMisses := hitsOf(t, server, kept, want)
 	t.Logf("%d of %d seen cases hit, and %d of %d others\n%s", seenHits, len(seen), keptHits, len(kept), strings.Join(append(misses, keptMisses...), "\n"))
-	if 100*seenHits < 90*len(seen) || 100*keptHits < 75*len(kept) {
-		t.Error("that is under 90% and 75%")
+	if 100*seenHits < 90*len(seen) {
+		t.Error("that is under 90%")
 	}
 	if testing.Verbose() {
 		advice, _ := server.CLI("advise")
@@ -87,27 +48,49 @@ func TestAutoLearnsSSB(t *testing.T) {
 	suite, duck, folder := harness.OpenSuite(t, "ssb"), harness.OpenDuckDB(t, ""), t.TempDir()
 	duck.Do("SET VARIABLE sf = 0.05;" + suite.File(t, "generate.sql"))
 	duck.ToParquet(folder, "dates", "customer", "supplier", "part", "lineorder")
-	server := harness.Serve(t, harness.Config{Project: projectWith("auto"), Source: folder})
-	// At this scale, the cuboids of the other two are nearly as large as the table.
-	var queries []string
-	for _, c := range suite.Cases {
-		if server.Query(c.SQL); c.Name != "q3.4" && c.Name != "q4.3" {
-			queries = append(queries, c.SQL)
-		}
+	server := harness.Serve(t, harness.Config{Project: projectWith("suggest"), Source: folder})
+	for _, c := range slices.Concat(suite.Cases, suite.Cases) {
 		server.Query(c.SQL)
 	}
-	eventually(t, server, "all hit", func() bool {
-		return !slices.ContainsFunc(queries, func(sql string) bool { return !isHit(server, sql) })
-	})
-	mustHit(t, server, queries...)
+	turnToAuto(t, server)
+	// At this scale, any cuboid for q4.3 would be nearly as large as the table, and so would one for all values of q3.4.
+	cases := slices.DeleteFunc(slices.Clone(suite.Cases), func(c harness.Case) bool { return c.Name == "q4.3" })
+	eventually(t, server, "all hit", func() bool { return allBuilt(server) && plannedHits(server, cases) == len(cases) })
 	tomorrow := strings.NewReplacer("1993", "1995", "'AMERICA'", "'ASIA'", "MFGR#12", "MFGR#31", "UNITED KI1", "UNITED ST2", "< 25", "< 7")
-	for _, sql := range queries {
-		mustHit(t, server, tomorrow.Replace(sql))
+	for _, c := range cases {
+		if mustHit(t, server, c.SQL); c.Name != "q3.4" {
+			mustHit(t, server, tomorrow.Replace(c.SQL))
+		}
 	}
-	advice, err := server.CLI("advise")
-	harness.Must(t, err)
-	mustContain(t, advice, "nearly as large as public.lineorder")
-	if testing.Verbose() {
-		t.Log(advice)
+	mustContain(t, cli(t, server, "advise"), "nearly as large as public.lineorder")
+}
+
+func TestAutoStoresAFilterOnlyIfItsValuesAreFixed(t *testing.T) {
+	t.Parallel()
+	server := harness.Serve(t, harness.Config{Project: projectWith("suggest"), Source: pgtest.Database(t, shop)})
+	const fixed, varying = "SELECT channel, sum(qty) FROM sales WHERE id > 100 GROUP BY 1", "SELECT kind, sum(qty) FROM sales WHERE id < 100 GROUP BY 1"
+	const byClock = "SELECT size, sum(qty) FROM sales WHERE id < extract(year FROM now()) GROUP BY 1"
+	for _, sql := range []string{fixed, fixed, varying, strings.Replace(varying, "100", "200", 1), byClock, byClock} {
+		server.Query(sql)
 	}
+	advice := advise(t, server)
+	if len(advice.Proposals) != 1 || advice.Proposals[0].Statements != 2 || len(advice.Declined) != 1 || advice.Declined[0].Statements != 4 {
+		t.Fatalf("the advice is %+v", advice)
+	}
+	mustContain(t, advice.Diff+advice.Declined[0].Reason, "name: auto_sales_fixed", "- sales.id > 100", "nearly as large as public.sales")
+}
+
+func TestAdviceFindsTheFactsOfABlock(t *testing.T) {
+	t.Parallel()
+	source := pgtest.Database(t, shop+`;
+		CREATE TABLE minutes AS SELECT i AS id, i / 1440 AS day FROM generate_series(1, 50000) i;
+		CREATE TABLE returns AS SELECT i * 3 % 20000 AS minute_id, i % 9 AS qty, 'channel ' || i % 4 AS channel FROM generate_series(1, 30000) i`)
+	server := harness.Serve(t, harness.Config{Project: projectWith("suggest"), Source: source})
+	queries := []string{
+		"SELECT day, sum(qty) FROM minutes JOIN returns ON minute_id = id GROUP BY 1",
+		"SELECT channel, avg(qty), count(*) FROM (SELECT channel, qty FROM sales UNION ALL SELECT channel, -qty FROM returns) AS moves GROUP BY 1",
+	}
+	cli(t, server, "advise", "--accept", "--queries", fileOf(t, strings.Join(queries, ";")))
+	server.Query("CALL cubist.build('auto_sales'); CALL cubist.build('auto_returns')")
+	mustHit(t, server, queries...)
 }

@@ -102,6 +102,23 @@ func TestInitFromNames(t *testing.T) {
 		"SELECT n_name, sum(l_extendedprice) FROM lineitem, supplier, nation WHERE l_suppkey = s_suppkey AND s_nationkey = n_nationkey GROUP BY 1")
 }
 
+func TestInitTellsLookupsApart(t *testing.T) {
+	duck, folder := harness.OpenDuckDB(t, ""), t.TempDir()
+	duck.Do(`CREATE TABLE categories AS SELECT i // 3 AS category_id, i % 3 AS site_id, 'name ' || i AS name FROM range(60) AS r(i);
+		CREATE TABLE all_demographics AS SELECT i AS demo_sk, i % 2 AS gender FROM range(900) AS r(i);
+		CREATE TABLE home_demographics AS SELECT i AS demo_sk, i % 5 AS cars FROM range(90) AS r(i);
+		CREATE TABLE postal_addresses AS SELECT i AS address_sk, 'city ' || i % 7 AS city FROM range(30) AS r(i);
+		CREATE TABLE date_dim AS SELECT 5000 + i AS date_sk, 2020 + i // 365 AS year FROM range(1500) AS r(i);
+		CREATE TABLE sales AS SELECT i % 20 AS category_id, i % 3 AS listing_site_id, i % 90 AS hdemo_sk, i % 900 AS ademo_sk, i % 30 AS addr_sk,
+			5000 + i % 1500 AS sold_date_sk, i % 9 AS qty FROM range(5000) AS r(i)`)
+	duck.ToParquet(folder, "categories", "all_demographics", "home_demographics", "postal_addresses", "date_dim", "sales")
+	text, server := drafted(t, folder)
+	mustContain(t, text, "sales.category_id = categories.category_id AND sales.listing_site_id = categories.site_id",
+		"sales.hdemo_sk = home_demographics.demo_sk", "sales.ademo_sk = all_demographics.demo_sk", "sales.addr_sk = postal_addresses.address_sk")
+	mustHit(t, server, `SELECT year, name, sum(qty) FROM sales s JOIN date_dim ON date_sk = sold_date_sk
+		JOIN categories c ON c.category_id = s.category_id AND site_id = listing_site_id GROUP BY 1, 2`)
+}
+
 func TestInitChecksNamesOnTheData(t *testing.T) {
 	source := pgtest.Database(t, `
 		CREATE SCHEMA "Dw";

@@ -2,6 +2,7 @@ package advisor
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/cubist-db/cubist/e2e/harness"
@@ -9,7 +10,7 @@ import (
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
-func TestNodesKeepWhatTheOthersHaveLearned(t *testing.T) {
+func TestOneNodeDecidesFromTheQueriesOfAll(t *testing.T) {
 	t.Parallel()
 	harness.Binary(t)
 	source, catalog, store := pgtest.Database(t, shop), pgtest.Database(t, ""), chtest.Start(t, 1)[0]
@@ -19,7 +20,9 @@ func TestNodesKeepWhatTheOthersHaveLearned(t *testing.T) {
 			Project: projectWith("auto"), Source: source, Flags: []string{"--role=" + role, "--catalog", catalog, "--storage", store.URL("cubes")},
 		}))
 	}
-	learn(t, nodes[1], byChannel)
+	nodes[1].Query(byChannel)
+	nodes[2].Query(byChannel)
+	eventually(t, nodes[1], "a query that each node has seen once hits", func() bool { return isHit(nodes[1], byChannel) })
 	learn(t, nodes[2], byCountry)
 	for _, node := range nodes[1:] {
 		eventually(t, node, "both queries hit", func() bool { return isHit(node, byChannel) && isHit(node, byCountry) })
@@ -27,5 +30,10 @@ func TestNodesKeepWhatTheOthersHaveLearned(t *testing.T) {
 	}
 	if got := decisions(nodes[1]); !slices.Equal(got, []string{"added auto_sales", "changed auto_sales"}) {
 		t.Errorf("the decisions are %v", got)
+	}
+	for i, node := range nodes {
+		if node.Stop(); strings.Contains(node.Log(), "the advisor added") != (i == 0) || strings.Contains(node.Log(), "the advisor changed") != (i == 0) {
+			t.Errorf("only the node with the jobs is to decide, and node %d logs:\n%s", i, node.Log())
+		}
 	}
 }

@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
@@ -52,9 +54,14 @@ func TestAutoKeepsItsCubesApartFromTheUsers(t *testing.T) {
 
 func TestAutoRetiresWhatIsNotAsked(t *testing.T) {
 	t.Parallel()
-	server := harness.Serve(t, harness.Config{Project: projectWith("{mode: auto, retire_after: 12s}"), Source: pgtest.Database(t, shop)})
+	server := harness.Serve(t, harness.Config{Project: projectWith("auto"), Source: pgtest.Database(t, shop)})
 	const ofShops = "SELECT country, count(*) FROM shops GROUP BY 1"
 	learn(t, server, ofShops, byChannel)
+	restartWith(t, server, projectWith("{mode: auto, retire_after: 1s}"), func(query *catalog.LoggedQuery) {
+		if query.Text == byChannel { // as if it went on being asked
+			query.Last = time.Now().Add(time.Hour)
+		}
+	})
 	eventually(t, server, "the idle cube is retired", func() bool {
 		mustHit(t, server, byChannel)
 		return len(server.Query("SELECT * FROM cubist.cubes")) == 1
@@ -62,7 +69,7 @@ func TestAutoRetiresWhatIsNotAsked(t *testing.T) {
 	if got := slices.Sorted(slices.Values(decisions(server))); !slices.Equal(got, []string{"added auto_sales", "added auto_shops", "retired auto_shops"}) {
 		t.Errorf("the decisions are %v", got)
 	}
-	mustContain(t, server.Log(), "have not been asked for 12s")
+	mustContain(t, server.Query("SELECT reason FROM cubist.recommendations WHERE state = 'retired'")[0][0], "have not been asked for 1s")
 }
 
 func TestAutoStaysWithinItsBudget(t *testing.T) {
@@ -109,13 +116,12 @@ func TestAutoChangesNoAnswer(t *testing.T) {
 			delete(project, "models")
 			project["advisor"], project["tables"] = "auto", tables
 			server := harness.Serve(t, harness.Config{Project: project.Text(t), Source: source})
-			hitsOf(t, server, suite.Cases, want)
-			eventually(t, server, "cubes are built", func() bool {
-				hitsOf(t, server, suite.Cases, want)
-				return server.Query("SELECT bool_and(state = 'ready') FROM cubist.cubes")[0][0] == "t"
+			eventually(t, server, "cubes are built, and answer", func() bool {
+				built := allBuilt(server)
+				hits, _ := hitsOf(t, server, suite.Cases, want)
+				return built && hits > 0
 			})
-			hits, misses := hitsOf(t, server, suite.Cases, want)
-			if t.Logf("%d hits and %d misses", hits, len(misses)); hits == 0 || strings.Contains(server.Log(), "the advisor cannot") {
+			if strings.Contains(server.Log(), "the advisor cannot") {
 				t.Error("the advisor has failed")
 			}
 			if testing.Verbose() {

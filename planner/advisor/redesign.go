@@ -51,7 +51,7 @@ func (r *review) redesign(ctx context.Context) error {
 	if gain, loss := r.balance(outcomes); len(reasons) == 0 || len(forced) == 0 && loss > 0 && gain < leastGain*loss {
 		next, outcomes = r.learned.Cubes, r.outcomesNow()
 	}
-	changed := r.adopt(next, reasons)
+	changed := r.adopt(next, outcomes, reasons, forced)
 	r.remember(outcomes, changed)
 	return nil
 }
@@ -154,15 +154,8 @@ func (r *review) balance(outcomes []outcome) (gain, loss float64) {
 func (r *review) reasonsFor(fresh []catalog.LearnedCube, outcomes []outcome, forced map[string]string) map[string]string {
 	reasons := maps.Clone(forced)
 	for _, own := range fresh {
-		var kinds, statements int64
-		var example string
-		for i, one := range r.subjects {
-			if outcomes[i].level > one.now.level && one.isWanted() && outcomes[i].reads(own.Name) {
-				kinds, statements, example = kinds+1, statements+one.Count, one.Text
-			}
-		}
-		if kinds > 0 && reasons[own.Fact] == "" {
-			reasons[own.Fact] = fmt.Sprintf("it answers %s that missed, asked %s, such as: %.200s", counted(kinds, "kind of query"), counted(statements, "time"), example)
+		if gain := r.gainOf(own.Name, outcomes); gain != "" && reasons[own.Fact] == "" {
+			reasons[own.Fact] = own.Name + " " + gain
 		}
 	}
 	for _, own := range r.learned.Cubes {
@@ -173,13 +166,31 @@ func (r *review) reasonsFor(fresh []catalog.LearnedCube, outcomes []outcome, for
 	return reasons
 }
 
+// gainOf says which queries that miss now a cube would answer, or nothing.
+func (r *review) gainOf(cube string, outcomes []outcome) string {
+	var kinds, statements int64
+	var example string
+	for i, one := range r.subjects {
+		if outcomes[i].level > one.now.level && one.isWanted() && outcomes[i].reads(cube) {
+			kinds, statements, example = kinds+1, statements+one.Count, one.Text
+		}
+	}
+	if kinds == 0 {
+		return ""
+	}
+	return fmt.Sprintf("answers %s that missed, asked %s, such as: %.200s", counted(kinds, "kind of query"), counted(statements, "time"), example)
+}
+
 // adopt records how the next cubes differ from the present ones, and reports whether they do.
-func (r *review) adopt(next []catalog.LearnedCube, reasons map[string]string) bool {
+func (r *review) adopt(next []catalog.LearnedCube, outcomes []outcome, reasons, forced map[string]string) bool {
 	decisions := len(r.news)
 	find := func(cubes []catalog.LearnedCube, name string) int {
 		return slices.IndexFunc(cubes, func(c catalog.LearnedCube) bool { return c.Name == name })
 	}
 	reasonFor := func(own catalog.LearnedCube) string {
+		if gain := r.gainOf(own.Name, outcomes); gain != "" && forced[own.Fact] == "" {
+			return "it " + gain
+		}
 		return cmp.Or(reasons[own.Fact], "the budget is shared anew, for queries that save more per byte")
 	}
 	for _, own := range next {

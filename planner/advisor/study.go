@@ -123,11 +123,12 @@ func (s *subject) settings() value.Settings { return value.DefaultSettings(s.Tim
 // design makes cubes for the wanted subjects that the user's cubes do not answer, and says why for each that it leaves out.
 // It gives the outcomes with those cubes.
 func (st *study) design(ctx context.Context, budget int64, wanted func(*subject) bool) ([]design.Cube, []outcome, error) {
+	designer, asked, err := st.designerFor(ctx, budget, wanted)
+	if err != nil {
+		return nil, nil, err
+	}
 	for {
-		designed, asked, err := st.designOnce(ctx, budget, wanted)
-		if err != nil {
-			return nil, nil, err
-		}
+		designed := designer.Cubes()
 		outcomes, err := st.outcomesWith(ctx, learnedCubes(designed))
 		if err != nil {
 			return nil, nil, err
@@ -135,10 +136,12 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 		// A cuboid for one of its blocks is of no use to a statement that goes to the source whole all the same.
 		wasted := false
 		for i, one := range st.subjects {
-			if query := asked[one]; query != nil && outcomes[i].level == 0 {
-				wasted = wasted || query.Served > 0
+			switch query := asked[one]; {
+			case query == nil || query.Withdrawn:
+			case outcomes[i].level == 0:
+				wasted, query.Withdrawn = wasted || query.Served > 0, true
 				one.reason = cmp.Or(query.Declined, outcomes[i].lastReason())
-			} else if query != nil {
+			default:
 				one.remark = query.Declined
 			}
 		}
@@ -150,7 +153,7 @@ func (st *study) design(ctx context.Context, budget int64, wanted func(*subject)
 	}
 }
 
-func (st *study) designOnce(ctx context.Context, budget int64, wanted func(*subject) bool) ([]design.Cube, map[*subject]*design.Query, error) {
+func (st *study) designerFor(ctx context.Context, budget int64, wanted func(*subject) bool) (*design.Designer, map[*subject]*design.Query, error) {
 	subjects := slices.Clone(st.subjects)
 	slices.SortStableFunc(subjects, func(a, b *subject) int { return cmp.Compare(b.weight(), a.weight()) })
 	queries := map[*subject]*design.Query{}
@@ -166,12 +169,10 @@ func (st *study) designOnce(ctx context.Context, budget int64, wanted func(*subj
 			queries[one] = &design.Query{
 				Blocks: one.byDeclared.Missed, Env: &eval.Env{Settings: one.settings(), Schema: st.project.Schema, Now: time.Now()},
 				Count: float64(one.Count), Seconds: one.meanSeconds(), Guessed: one.guessed,
+				Fixed: !one.Varies && !one.query.Contains(func(e *tree.Expr) bool { return e.Volatility >= tree.Clock }),
 			}
 			request.Queries = append(request.Queries, queries[one])
 		}
-	}
-	if request.Queries == nil {
-		return nil, nil, nil
 	}
 	var err error
 	if request.Reader, err = st.readerOf(st.project); err != nil {
@@ -182,13 +183,13 @@ func (st *study) designOnce(ctx context.Context, budget int64, wanted func(*subj
 		ctx, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	cubes, err := design.Cubes(ctx, request)
+	designer, err := design.Study(ctx, request)
 	for one, query := range queries {
 		if one.Misses == 0 {
 			one.Seconds = query.Seconds
 		}
 	}
-	return cubes, queries, err
+	return designer, queries, err
 }
 
 // bound binds the text of a designed cube. One that is there already keeps what its builds have proved.

@@ -26,10 +26,14 @@ type Query struct {
 	// Blocks are those that no declared cube answers.
 	Blocks []*tree.Query
 	Env    *eval.Env
-	// Count is how often it was asked, and Seconds how long the source takes for it; Cubes guesses that if it is 0.
+	// Count is how often it was asked, and Seconds how long the source takes for it; Study guesses that if it is 0.
 	Count, Seconds float64
 	// Guessed says that its constants were made up, and so must not be built into a cube.
 	Guessed bool
+	// Fixed says that its filters have always had the same values.
+	Fixed bool
+	// Withdrawn says that it is not to be served after all.
+	Withdrawn bool
 
 	// Cubes sets Served to how many of the blocks get a cuboid, and Declined to why another does not.
 	Served   int
@@ -55,9 +59,19 @@ type Request struct {
 	Budget  int64
 }
 
-// Cubes designs cubes within a budget. An error means that the source cannot be asked now.
-func Cubes(ctx context.Context, request Request) (cubes []Cube, err error) {
-	d := &designer{Request: request, sizes: map[string]int64{}}
+// Designer knows the shape that each block of a Request needs.
+type Designer struct {
+	Request
+	facts []*fact
+	sizes map[string]int64 // the rows of each table
+	// unshaped is why a query has a block that no cube can serve, whatever the budget.
+	unshaped map[*Query]string
+	names    []string // of the cubes so far
+}
+
+// Study asks the source all that a design needs. An error means that it cannot be asked now.
+func Study(ctx context.Context, request Request) (*Designer, error) {
+	d := &Designer{Request: request, sizes: map[string]int64{}, unshaped: map[*Query]string{}}
 	for _, query := range request.Queries {
 		for _, block := range query.Blocks {
 			if err := d.addBlock(ctx, query, block); isPassing(ctx, err) {
@@ -67,13 +81,31 @@ func Cubes(ctx context.Context, request Request) (cubes []Cube, err error) {
 			}
 		}
 	}
-	var plans []*plan
 	for _, f := range d.facts {
 		if err := f.shapeDemands(ctx); isPassing(ctx, err) {
 			return nil, err
 		} else if err != nil {
 			decline(f.demands, "its tables cannot be sampled: %v", err)
-			continue
+		}
+		f.demands = slices.DeleteFunc(f.demands, isDropped)
+	}
+	for _, query := range request.Queries {
+		d.unshaped[query] = query.Declined
+	}
+	return d, nil
+}
+
+// Cubes designs cubes within the budget. It may be called again once more queries have been withdrawn.
+func (d *Designer) Cubes() (cubes []Cube) {
+	d.names = nil
+	for _, query := range d.Queries {
+		query.Served, query.Declined = 0, d.unshaped[query]
+	}
+	var plans []*plan
+	for _, f := range d.facts {
+		f.demands = slices.DeleteFunc(f.demands, func(one *demand) bool { return one.query.Withdrawn })
+		for _, one := range f.demands {
+			one.dropped = false
 		}
 		plans = append(plans, f.plans()...)
 	}
@@ -85,7 +117,7 @@ func Cubes(ctx context.Context, request Request) (cubes []Cube, err error) {
 			settled = p.resolve() && settled
 		}
 		if settled {
-			room, settled = choose(plans, float64(request.Budget))
+			room, settled = choose(plans, float64(d.Budget))
 		}
 	}
 	for _, p := range plans {
@@ -97,7 +129,7 @@ func Cubes(ctx context.Context, request Request) (cubes []Cube, err error) {
 			cubes = append(cubes, p.finish())
 		}
 	}
-	return cubes, nil
+	return cubes
 }
 
 // isPassing reports whether an error says nothing about the query that met it.
@@ -105,15 +137,8 @@ func isPassing(ctx context.Context, err error) bool {
 	return err != nil && (ctx.Err() != nil || slices.ContainsFunc([]string{"08", "40", "53", "55", "57"}, func(class string) bool { return sqlerr.Is(err, class) }))
 }
 
-type designer struct {
-	Request
-	facts []*fact
-	sizes map[string]int64 // the rows of each table
-	names []string         // of the cubes so far
-}
-
 // freeName gives a name that no model or cube of the user's has, nor another of this design.
-func (d *designer) freeName(wanted string) string {
+func (d *Designer) freeName(wanted string) string {
 	name := wanted
 	for n := 2; slices.Contains(d.names, name) || d.isDeclared(name); n++ {
 		name = fmt.Sprintf("%s_%d", wanted, n)
@@ -122,7 +147,7 @@ func (d *designer) freeName(wanted string) string {
 	return name
 }
 
-func (d *designer) isDeclared(name string) bool {
+func (d *Designer) isDeclared(name string) bool {
 	if cube := d.Project.Cube(name); cube != nil {
 		return !cube.Learned
 	}

@@ -2,8 +2,8 @@ package design
 
 import (
 	"context"
+	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/normal"
@@ -16,7 +16,7 @@ const foreignRel tree.RelID = -100
 
 // fact is one fact table, with the lookups of all blocks that read it.
 type fact struct {
-	*designer
+	*Designer
 	star    *star.Star
 	demands []*demand
 	sample  *star.Sample
@@ -33,6 +33,7 @@ type demand struct {
 	conditions, keys, aggregates []*tree.Expr
 
 	shape   shape
+	flagged bool                // its shape only serves the values that its filters have now
 	needs   dimensionSet        // in its plan
 	filters map[int]selectivity // by dimension
 	dropped bool
@@ -85,8 +86,8 @@ func ownColumns(exprs ...*tree.Expr) []*tree.Expr {
 	return slices.DeleteFunc(star.ColumnsOf(exprs...), func(column *tree.Expr) bool { return column.Rel == foreignRel })
 }
 
-// addBlock takes a block's largest table for its fact table, and as lookups those that it reaches by a unique key.
-func (d *designer) addBlock(ctx context.Context, query *Query, block *tree.Query) error {
+// addBlock places a block on its fact table, and takes as lookups the tables that it reaches from there by a unique key.
+func (d *Designer) addBlock(ctx context.Context, query *Query, block *tree.Query) error {
 	g := &joinGraph{conditions: tree.Conjuncts(block.Where), left: map[tree.RelID][]*tree.Expr{}, names: normal.Renaming{}}
 	g.add(block.From)
 	var root *tree.Relation
@@ -102,6 +103,10 @@ func (d *designer) addBlock(ctx context.Context, query *Query, block *tree.Query
 	}
 	if query.Seconds == 0 {
 		query.Seconds = float64(most) / scanRate
+	}
+	root, err := d.factAbove(ctx, g, root)
+	if err != nil {
+		return err
 	}
 	f := d.factOf(root.Table)
 	own := &demand{query: query, block: block, joins: map[tree.RelID]bool{}}
@@ -137,42 +142,82 @@ func (d *designer) addBlock(ctx context.Context, query *Query, block *tree.Query
 	return nil
 }
 
-func (d *designer) factOf(table *tree.Table) *fact {
+// factAbove follows from a table to one that has it as a lookup, and on from there: a calendar may be larger than its facts.
+func (d *Designer) factAbove(ctx context.Context, g *joinGraph, table *tree.Relation) (*tree.Relation, error) {
+	isLookup := func(of, lookup *tree.Relation) (bool, error) {
+		keys, _ := g.keysBetween(of, lookup)
+		return d.isUnique(ctx, lookup, keys)
+	}
+	for others := slices.Clone(g.tables); ; {
+		var err error
+		i := slices.IndexFunc(others, func(other *tree.Relation) (above bool) {
+			var below bool
+			if other == table || err != nil || g.left[other.ID] != nil {
+				return false
+			}
+			// The smaller table is asked about first, which mostly settles it.
+			if below, err = isLookup(table, other); err == nil && !below {
+				above, err = isLookup(other, table)
+			}
+			return above
+		})
+		if i < 0 {
+			return table, err
+		}
+		table = others[i]
+		others = slices.Delete(others, i, i+1)
+	}
+}
+
+// keysBetween takes the equalities of a lookup's columns with its parent's out of the conditions that could join it.
+func (g *joinGraph) keysBetween(parent, lookup *tree.Relation) (keys []star.Key, rest []*tree.Expr) {
+	conditions, isLeft := g.left[lookup.ID]
+	if !isLeft {
+		conditions = g.conditions
+	}
+	for _, condition := range conditions {
+		if key, ok := keyOf(condition, parent, lookup); ok && !slices.ContainsFunc(keys, func(k star.Key) bool { return k.Primary == key.Primary }) {
+			keys = append(keys, key)
+		} else {
+			rest = append(rest, condition)
+		}
+	}
+	slices.SortFunc(keys, func(a, b star.Key) int { return a.Primary - b.Primary })
+	return keys, rest
+}
+
+func (d *Designer) isUnique(ctx context.Context, lookup *tree.Relation, keys []star.Key) (bool, error) {
+	var primary []int
+	for _, key := range keys {
+		primary = append(primary, key.Primary)
+	}
+	if primary == nil || !lookup.IsWholeTable() {
+		return false, nil
+	}
+	return d.Reader.Unique(ctx, lookup.Table, primary)
+}
+
+func (d *Designer) factOf(table *tree.Table) *fact {
 	i := slices.IndexFunc(d.facts, func(f *fact) bool { return f.star.Fact.Table.Is(table) })
 	if i < 0 {
-		i, d.facts = len(d.facts), append(d.facts, &fact{designer: d, star: star.New(table), trials: map[string]*catalog.Project{}})
+		i, d.facts = len(d.facts), append(d.facts, &fact{Designer: d, star: star.New(table), trials: map[string]*catalog.Project{}})
 	}
 	return d.facts[i]
 }
 
 // join names a table in the star, if the block joins it to parent by a unique key.
 func (f *fact) join(ctx context.Context, g *joinGraph, parent, table *tree.Relation) error {
-	conditions, isLeft := g.left[table.ID]
-	if !isLeft {
-		conditions = g.conditions
-	}
-	var keys []star.Key
-	var primary []int
-	var rest []*tree.Expr
-	for _, condition := range conditions {
-		if key, ok := keyOf(condition, parent, table); ok && !slices.Contains(primary, key.Primary) {
-			key.Foreign = g.translate(key.Foreign)
-			keys, primary = append(keys, key), append(primary, key.Primary)
-		} else {
-			rest = append(rest, condition)
-		}
-	}
-	if len(keys) == 0 || table.Sample != nil {
-		return nil
-	}
-	if unique, err := f.Reader.Unique(ctx, table.Table, primary); !unique {
+	keys, rest := g.keysBetween(parent, table)
+	if unique, err := f.isUnique(ctx, table, keys); !unique {
 		return err
 	}
-	slices.SortFunc(keys, func(a, b star.Key) int { return a.Primary - b.Primary })
+	for i := range keys {
+		keys[i].Foreign = g.translate(keys[i].Foreign)
+	}
 	lookup := f.star.Join(table.Table, keys, f.aliases(table.Table, keys[0].Foreign)...)
 	g.names[table.ID] = lookup.ID
 	last := len(f.star.Joins) - 1
-	if isLeft {
+	if _, isLeft := g.left[table.ID]; isLeft {
 		for _, condition := range rest {
 			f.star.Joins[last].On = append(f.star.Joins[last].On, g.translate(condition))
 		}
@@ -200,10 +245,12 @@ func sameJoin(s *star.Star) int {
 	})
 }
 
+var keyEnding = regexp.MustCompile(`_(?:id|key|sk|fk)$`)
+
 // aliases are a lookup's own name, then names for its role.
 func (f *fact) aliases(table *tree.Table, foreign *tree.Expr) []string {
 	if foreign.Rel == f.star.Fact.ID {
-		return []string{table.Name, strings.TrimSuffix(f.star.Column(foreign).Name, "_id")}
+		return []string{table.Name, keyEnding.ReplaceAllString(f.star.Column(foreign).Name, "")}
 	}
 	return []string{table.Name, f.star.Relation(foreign.Rel).Alias + "_" + table.Name}
 }

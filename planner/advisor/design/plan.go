@@ -42,26 +42,54 @@ type plan struct {
 	counted map[dimensionSet]float64
 }
 
-// plans makes one cube of a fact's demands, or two if sets and sketches would bloat the cuboids that do not need them.
+// plans makes one cube of a fact's demands. Sets and sketches get their own if they would bloat the cuboids that do not need
+// them, and so do flags, which the matcher would take in place of the columns that serve any value.
 func (f *fact) plans() []*plan {
-	var light, heavy []*demand
+	var general, light, heavy, flagged []*demand
 	var states []*tree.Expr
 	for _, d := range f.demands {
-		if own := slices.DeleteFunc(slices.Clone(d.shape.measures), f.isPlain); len(own) > 0 {
-			heavy, states = append(heavy, d), append(states, own...)
-		} else {
-			light = append(light, d)
+		switch own := slices.DeleteFunc(slices.Clone(d.shape.measures), f.isPlain); {
+		case d.flagged:
+			flagged = append(flagged, d)
+		case len(own) > 0:
+			general, heavy, states = append(general, d), append(heavy, d), append(states, own...)
+		default:
+			general, light = append(general, d), append(light, d)
 		}
 	}
 	bloat := 0.0
 	for _, d := range light {
 		bloat += f.measureBytes(d.shape.dimensions, states)
 	}
-	name := "auto_" + modelfile.Name(f.star.Fact.Table.Name)
 	if bloat < min(smallBytes, float64(f.Budget)/4) {
-		return []*plan{{fact: f, name: f.freeName(name), demands: f.demands}}
+		light, heavy = general, nil
 	}
-	return []*plan{{fact: f, name: f.freeName(name), demands: light}, {fact: f, name: f.freeName(name + "_sets"), demands: heavy}}
+	name := "auto_" + modelfile.Name(f.star.Fact.Table.Name)
+	return slices.Concat(f.spread(name, light), f.spread(name+"_sets", heavy), f.spread(name+"_fixed", flagged))
+}
+
+// spread puts each demand in the first plan that has room for its dimensions.
+func (f *fact) spread(name string, demands []*demand) (plans []*plan) {
+	for _, d := range demands {
+		i := slices.IndexFunc(plans, func(p *plan) bool { return len(p.dimensionsWith(d)) <= maxDimensions })
+		switch {
+		case len(d.shape.dimensions) > maxDimensions:
+			decline([]*demand{d}, "it needs over %d dimensions", maxDimensions)
+			continue
+		case i < 0:
+			i, plans = len(plans), append(plans, &plan{fact: f, name: f.freeName(name)})
+		}
+		plans[i].demands, plans[i].dimensions = append(plans[i].demands, d), plans[i].dimensionsWith(d)
+	}
+	return plans
+}
+
+func (p *plan) dimensionsWith(d *demand) []*tree.Expr {
+	dimensions := slices.Clone(p.dimensions)
+	for _, e := range d.shape.dimensions {
+		tree.Intern(&dimensions, e)
+	}
+	return dimensions
 }
 
 // resolve unites the demands' shapes, and finds what each needs of the whole. It reports whether all are still served.
@@ -71,13 +99,7 @@ func (p *plan) resolve() bool {
 		return true
 	}
 	for _, d := range p.demands {
-		if len(p.dimensions)+len(d.shape.dimensions) > maxDimensions && slices.ContainsFunc(d.shape.dimensions, p.lacks) {
-			decline([]*demand{d}, "a designed cube has at most %d dimensions, and queries that cost more have used them up", maxDimensions)
-			return false
-		}
-		for _, e := range d.shape.dimensions {
-			tree.Intern(&p.dimensions, e)
-		}
+		p.dimensions = p.dimensionsWith(d)
 		for _, e := range d.shape.measures {
 			tree.Intern(&p.measures, e)
 		}

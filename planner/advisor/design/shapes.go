@@ -22,6 +22,8 @@ const (
 	largestShare = 0.5
 	// fewValues is the most values of a column that is better counted as a dimension than as a set in each cell.
 	fewValues = 64
+	// Conditions become flags first where their columns have over manyValues, and then wherever a flag has fewer.
+	manyValues, flagValues = 500, 3
 )
 
 // style is one way to put a block into a cube. The zero style is the most general: each column is a dimension, so that
@@ -32,8 +34,10 @@ type style struct {
 	// grain is the unit to which times are cut; nothing keeps them whole. ragged lets the source add a filter's edges.
 	grain  string
 	ragged bool
-	// markers adds the keys that show which rows found a partner.
+	// markers adds the dimensions that show which rows found a partner.
 	markers bool
+	// flagsPast, if not 0, stores as true or false each condition on columns that have more values than this.
+	flagsPast float64
 }
 
 // shapeDemands gives each demand its shape, or drops it.
@@ -47,24 +51,30 @@ func (f *fact) shapeDemands(ctx context.Context) (err error) {
 	}
 	if f.sample.Rows == 0 {
 		decline(f.demands, "%s has no rows to estimate sizes from", f.star.Fact.Table)
+		return nil
 	}
 	f.settleJoins()
 	for _, d := range f.demands {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		// Months that serve today's filter may not serve tomorrow's, but are better than nothing.
-		if err := f.chooseShape(d, false); err != nil && f.chooseShape(d, true) != nil {
+		// Months and flags that serve today's filter may not serve tomorrow's, but are better than nothing.
+		err := f.chooseShape(d, d.ladders(false, 0))
+		if err == nil || f.chooseShape(d, d.ladders(true, 0)) == nil {
+			continue
+		}
+		d.flagged = d.query.Fixed && !d.query.Guessed &&
+			(f.chooseShape(d, d.ladders(true, manyValues)) == nil || f.chooseShape(d, d.ladders(true, flagValues)) == nil)
+		if !d.flagged {
 			decline([]*demand{d}, "%v", err)
 		}
 	}
-	f.demands = slices.DeleteFunc(f.demands, isDropped)
 	return nil
 }
 
-func (f *fact) chooseShape(d *demand, lastResort bool) (fault error) {
+func (f *fact) chooseShape(d *demand, ladders [][]style) (fault error) {
 	var shapes []shape
-	for _, styles := range d.ladders(lastResort) {
+	for _, styles := range ladders {
 		s, err := f.firstServing(d, styles)
 		if fault = cmp.Or(fault, err); err != nil {
 			continue
@@ -98,7 +108,7 @@ func (f *fact) tooLarge(dimensions []*tree.Expr) error {
 }
 
 // ladders lists the styles to try, the most general first. Of each ladder only the first that serves counts.
-func (d *demand) ladders(lastResort bool) (ladders [][]style) {
+func (d *demand) ladders(lastResort bool, flagsPast float64) (ladders [][]style) {
 	isTime := func(e *tree.Expr) bool { return e.Type.Is(value.Timestamp) || e.Type.Is(value.Timestamptz) }
 	columns, filtered := ownColumns(slices.Concat(d.conditions, d.keys, d.aggregates)...), ownColumns(d.conditions...)
 	grains := [][]string{{""}}
@@ -113,7 +123,7 @@ func (d *demand) ladders(lastResort bool) (ladders [][]style) {
 			var ladder []style
 			for _, unit := range units {
 				for _, markers := range []bool{false, true} {
-					ladder = append(ladder, style{base.literalMeasures, base.literalKeys, unit, ragged, markers})
+					ladder = append(ladder, style{base.literalMeasures, base.literalKeys, unit, ragged, markers, flagsPast})
 				}
 			}
 			ladders = append(ladders, ladder)
@@ -183,7 +193,9 @@ type shaper struct {
 func (f *fact) shapeIn(d *demand, how style) shape {
 	s := &shaper{fact: f, style: how}
 	for _, condition := range d.conditions {
-		if constraint, ok := normal.ConstraintOf(condition, d.query.Env); ok {
+		if how.flagsPast > 0 && isOwn(condition) && s.splitsCells(condition, d.keys) {
+			tree.Intern(&s.dimensions, condition)
+		} else if constraint, ok := normal.ConstraintOf(condition, d.query.Env); ok {
 			s.addKey(constraint.Subject)
 		} else {
 			s.addColumns(condition)
@@ -199,6 +211,10 @@ func (f *fact) shapeIn(d *demand, how style) shape {
 		if !how.markers || !d.joins[join.Relation.ID] || !join.Left || f.proofs[j].Complete {
 			continue
 		}
+		if first := join.Keys[0]; f.sample.Distinct(first.Foreign) > fewValues {
+			tree.Intern(&s.dimensions, tree.NewIs(first.Primary, "not null"))
+			continue
+		}
 		for _, key := range join.Keys {
 			if f.proofs[j].NoOrphans {
 				tree.Intern(&s.dimensions, key.Foreign)
@@ -208,6 +224,11 @@ func (f *fact) shapeIn(d *demand, how style) shape {
 		}
 	}
 	return s.shape
+}
+
+// splitsCells reports whether a condition's columns, but for those that are keys anyway, have too many values.
+func (s *shaper) splitsCells(condition *tree.Expr, keys []*tree.Expr) bool {
+	return s.sample.Distinct(slices.DeleteFunc(ownColumns(condition), func(column *tree.Expr) bool { return tree.IndexOf(keys, column) >= 0 })...) > s.flagsPast
 }
 
 func (s *shaper) addKey(e *tree.Expr) {

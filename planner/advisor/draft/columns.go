@@ -57,6 +57,38 @@ func (d *drafter) partition(model *modelfile.Model) *tree.Expr {
 	return best
 }
 
+// calendar gives the first of the fact table's joins to a table of days, or nil.
+func (d *drafter) calendar(partition *tree.Expr) *catalog.Join {
+	for i, join := range d.star.Joins {
+		foreign := join.Keys[0].Foreign
+		if len(join.Keys) == 1 && foreign.Rel == d.star.Fact.ID &&
+			(tree.Equal(foreign, partition) || partition == nil && isCalendar(join.Relation.Table)) {
+			return &d.star.Joins[i]
+		}
+	}
+	return nil
+}
+
+// periods gives a calendar's year, quarter and month, as far as names tell them.
+func (d *drafter) periods(calendar *tree.Relation) (found []candidate) {
+	for _, column := range d.columnsOf(calendar) {
+		isNew := !slices.ContainsFunc(found, func(c candidate) bool { return d.saySame(c.expr, column) })
+		if isNew && periodName.MatchString(d.nameOf(column)) && d.labels(column) > 2 {
+			found = append(found, candidate{expr: column})
+		}
+	}
+	return found
+}
+
+func (d *drafter) saySame(a, b *tree.Expr) bool {
+	return d.sample.Determines(a, b) && d.sample.Determines(b, a)
+}
+
+// labels counts a column's values in the sample, but for NULL.
+func (d *drafter) labels(column *tree.Expr) int {
+	return len(slices.DeleteFunc(slices.Clone(d.sample.Of(column).Values), value.Value.IsNull))
+}
+
 // holdsDays reports whether a column has numbers such as 20240229.
 func (d *drafter) holdsDays(column *tree.Expr) bool {
 	values := d.sample.Of(column).Values
@@ -103,7 +135,7 @@ func (d *drafter) candidate(column, partition *tree.Expr) (candidate, bool) {
 	case column.Type.Is(value.Timestamp), column.Type.Is(value.Timestamptz):
 		c.expr = star.Truncate("hour", column)
 	case column.Type.Is(value.Date):
-	case d.isJoinKey(column), d.isAmount(column), values == 1, values > maxLabels, strings.HasSuffix(d.nameOf(column), "number"):
+	case d.isJoinKey(column), d.isAmount(column), values == 1, !own && d.labels(column) == 1, values > maxLabels, strings.HasSuffix(d.nameOf(column), "number"):
 		return c, false
 	case d.sample.Rows == 0 && isKeyName(d.nameOf(column)), own && values > max(20, d.sample.Rows/5):
 		return c, false
@@ -124,8 +156,8 @@ func (d *drafter) keyedBy(r *tree.Relation, partition *tree.Expr) (foreign []*tr
 	if hosts := d.keyedBy(d.star.Relation(foreign[0].Rel), partition); hosts != nil {
 		return hosts
 	}
-	isCalendar := len(foreign) == 1 && tree.Equal(foreign[0], partition)
-	if t := foreign[0].Type; t.IsInstant() && !t.Is(value.Date) || !isCalendar && d.sample.Distinct(foreign...) > maxKeyed {
+	byDay := len(foreign) == 1 && tree.Equal(foreign[0], partition)
+	if t := foreign[0].Type; t.IsInstant() && !t.Is(value.Date) || !byDay && d.sample.Distinct(foreign...) > maxKeyed {
 		return nil
 	}
 	return foreign

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -16,6 +17,8 @@ import (
 const (
 	maxCubes      = 3
 	maxDimensions = 14
+	// maxOmitted bounds the columns that a comment lists as left out.
+	maxOmitted = 24
 	// A cube's base cuboid may have a quarter of the fact table's rows, or smallCuboid if that is more.
 	leastShrink = 4
 	smallCuboid = 100_000
@@ -33,12 +36,19 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 	if partition != nil && len(candidates) > 0 && tree.Equal(star.ColumnsOf(candidates[0].expr)[0], partition) {
 		shared, candidates = candidates[:1:1], candidates[1:]
 	}
-	// The fact table's own labels and keys come before what is in large lookups, and that before its other times.
+	// The fact table's own labels and keys come first, then those of large lookups by name and nearness, then its other times.
 	rank := func(c candidate) int {
 		if c.expr.Type.IsInstant() {
-			return 3
+			return math.MaxInt
 		}
-		return min(int(c.expr.Rel), 2)
+		rank := 0
+		for id := c.expr.Rel; id != d.star.Fact.ID; id = d.star.Joins[id-2].Keys[0].Foreign.Rel {
+			rank++
+		}
+		if rank > 0 && !groupName.MatchString(d.nameOf(c.expr)) {
+			rank += maxDepth
+		}
+		return rank
 	}
 	slices.SortStableFunc(candidates, func(a, b candidate) int {
 		return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(d.sample.Distinct(a.expr), d.sample.Distinct(b.expr)))
@@ -47,6 +57,8 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 	// Further cubes leave the days to the first, and so have room for more.
 	if shared != nil && (partition.Type.Is(value.Date) || partition.Type.Is(value.Timestamp)) {
 		shared = []candidate{{expr: star.Truncate("month", partition)}}
+	} else if calendar := d.calendar(partition); calendar != nil && d.periods(calendar.Relation) != nil {
+		shared = slices.Clip(d.periods(calendar.Relation))
 	}
 	var omitted []string
 	for _, c := range candidates {
@@ -66,6 +78,9 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 			cube.Name = fmt.Sprintf("%s_%d", name, i+1)
 		}
 		cubes = append(cubes, cube)
+	}
+	if len(omitted) > maxOmitted {
+		omitted = append(omitted[:maxOmitted], fmt.Sprintf("and %d more", len(omitted)-maxOmitted))
 	}
 	for i, line := range slices.Collect(slices.Chunk(omitted, 4)) {
 		if i == 0 {
@@ -121,7 +136,7 @@ func (d *drafter) foldSynonyms(ctx context.Context, candidates []candidate) (kep
 	isOwn := func(c candidate) bool { return c.expr.Rel == d.star.Fact.ID && !c.expr.Type.IsInstant() }
 	for _, c := range candidates {
 		i := slices.IndexFunc(kept, func(host candidate) bool {
-			return isOwn(host) && isOwn(c) && c.derived == nil && d.sample.Determines(host.expr, c.expr) && d.sample.Determines(c.expr, host.expr)
+			return isOwn(host) && isOwn(c) && c.derived == nil && d.saySame(host.expr, c.expr)
 		})
 		if i >= 0 {
 			host, dependent := d.star.SQL(kept[i].expr), d.star.SQL(c.expr)

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgerrcode"
@@ -44,6 +45,9 @@ func Model(ctx context.Context, reader *star.Reader, fact *tree.Table) (modelfil
 	}
 	model := modelfile.Model{Name: modelfile.Name(fact.Name)}
 	time := d.partition(&model)
+	if calendar := d.calendar(time); calendar != nil {
+		time = calendar.Keys[0].Foreign
+	}
 	if model.Cubes, err = d.cubes(ctx, model.Name, time); err != nil {
 		return modelfile.Model{}, err
 	}
@@ -51,7 +55,11 @@ func Model(ctx context.Context, reader *star.Reader, fact *tree.Table) (modelfil
 		note := fmt.Sprintf("The fact table has about %s rows.", count(d.sample.Rows))
 		if i > 0 {
 			join := d.star.Joins[i-1]
-			note = fmt.Sprintf("%s is joined by %s: %s.", join.Relation.Alias, d.star.SQL(join.Keys[0].Foreign), d.evidence[join.Relation.ID])
+			var keys []string
+			for _, key := range join.Keys {
+				keys = append(keys, d.star.SQL(key.Foreign))
+			}
+			note = fmt.Sprintf("%s is joined by %s: %s.", join.Relation.Alias, strings.Join(keys, " and "), d.evidence[join.Relation.ID])
 		} else if d.sample.Rows == 0 {
 			note = "The fact table has no rows, so this draft rests on names and types alone."
 		}

@@ -41,7 +41,9 @@ func (d *drafter) join(ctx context.Context, parent *tree.Relation, path []*tree.
 	}
 	var lookups []*tree.Relation
 	for _, l := range links {
-		if len(d.star.Joins) == maxJoins || slices.ContainsFunc(path, l.lookup.Is) {
+		// Reports go by the facts' own days, not by those on which a customer or a shop came.
+		laterCalendar := len(path) > 1 && isCalendar(l.lookup) && d.calendar(nil) != nil
+		if len(d.star.Joins) == maxJoins || slices.ContainsFunc(path, l.lookup.Is) || laterCalendar {
 			continue
 		}
 		keys := make([]star.Key, len(l.foreign))
@@ -53,7 +55,7 @@ func (d *drafter) join(ctx context.Context, parent *tree.Relation, path []*tree.
 		if slices.ContainsFunc(links, func(other link) bool { return other.lookup == l.lookup && other.foreign[0] != l.foreign[0] }) {
 			roles = append(roles, stem(plainName(parent.Table, l.foreign[0])))
 		} else if parent.Alias == parent.Table.Name {
-			roles = append(roles, l.lookup.Name)
+			roles = append(roles, l.lookup.Name, stem(plainName(parent.Table, l.foreign[0])))
 		}
 		lookup := d.star.Join(l.lookup, keys, append(roles, parent.Alias+"_"+l.lookup.Name)...)
 		join := &d.star.Joins[len(d.star.Joins)-1]
@@ -82,7 +84,7 @@ func (d *drafter) linksOf(ctx context.Context, table *tree.Table) ([]link, error
 	checks := 0
 	for _, guess := range d.guesses(table) {
 		taken := slices.ContainsFunc(links, func(l link) bool {
-			return !slices.ContainsFunc(guess.foreign, func(column int) bool { return !slices.Contains(l.foreign, column) })
+			return holdsAll(l.foreign, guess.foreign) || l.lookup == guess.lookup && holdsAll(guess.foreign, l.foreign)
 		})
 		if taken || checks == maxChecks {
 			continue
@@ -100,6 +102,10 @@ func (d *drafter) linksOf(ctx context.Context, table *tree.Table) ([]link, error
 	return links, nil
 }
 
+func holdsAll(columns, others []int) bool {
+	return !slices.ContainsFunc(others, func(column int) bool { return !slices.Contains(columns, column) })
+}
+
 // guesses lists the links that could hold, the likeliest first.
 func (d *drafter) guesses(table *tree.Table) (guesses []link) {
 	for _, lookup := range d.tables {
@@ -109,20 +115,48 @@ func (d *drafter) guesses(table *tree.Table) (guesses []link) {
 		for _, key := range keysOf(lookup) {
 			guesses = append(guesses, guessLinks(table, lookup, key)...)
 		}
+		if d.rows[lookup] < d.rows[table] {
+			guesses = append(guesses, guessPairs(table, lookup)...)
+		}
 	}
 	rank := func(l link) int { return min(l.likeness, 2)*2 - min(len(l.foreign)-1, 1) }
-	slices.SortStableFunc(guesses, func(a, b link) int { return cmp.Compare(rank(b), rank(a)) })
+	// Of several lookups that hold all of a column's values, the smallest fits them best.
+	slices.SortStableFunc(guesses, func(a, b link) int {
+		return cmp.Or(cmp.Compare(rank(b), rank(a)), cmp.Compare(d.rows[a.lookup], d.rows[b.lookup]))
+	})
 	return guesses
 }
 
-// keysOf gives a table's unique keys, or if it declares none, the columns that look like one.
-func keysOf(table *tree.Table) (keys [][]int) {
+func declaredKeys(table *tree.Table) (keys [][]int) {
 	for _, key := range table.Keys {
 		if key.References == nil {
 			keys = append(keys, key.Columns)
 		}
 	}
-	if keys != nil {
+	return keys
+}
+
+// guessPairs adds a second column to each likely key of a lookup that declares none, as it may only be unique within that.
+func guessPairs(table, lookup *tree.Table) (links []link) {
+	if declaredKeys(lookup) != nil {
+		return nil
+	}
+	for _, key := range keysOf(lookup) {
+		if !slices.ContainsFunc(guessLinks(table, lookup, key), func(l link) bool { return l.likeness == 2 }) {
+			continue
+		}
+		for second := range lookup.Columns {
+			if second != key[0] && isKeyName(plainName(lookup, second)) {
+				links = append(links, guessLinks(table, lookup, []int{key[0], second})...)
+			}
+		}
+	}
+	return links
+}
+
+// keysOf gives a table's unique keys, or if it declares none, the columns that look like one.
+func keysOf(table *tree.Table) (keys [][]int) {
+	if keys = declaredKeys(table); keys != nil {
 		return keys
 	}
 	for i := range table.Columns {
@@ -139,7 +173,8 @@ func guessLinks(table, lookup *tree.Table, key []int) (links []link) {
 		best, most := -1, 0
 		for i, column := range table.Columns {
 			name := plainName(table, i)
-			if !joinable(column.Type, lookup.Columns[primary].Type) {
+			isOtherPart := slices.ContainsFunc(key, func(other int) bool { return other != primary && plainName(lookup, other) == name })
+			if isOtherPart || slices.Contains(whole.foreign, i) || !joinable(column.Type, lookup.Columns[primary].Type) {
 				continue
 			}
 			score := likeness(name, lookup, primary)

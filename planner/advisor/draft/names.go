@@ -17,6 +17,10 @@ var (
 	// labelEnding matches the numbers that name or rank something, and whose sum means nothing.
 	labelEnding = regexp.MustCompile(`(?:^|_)(?:year|quarter|month|week|day|hour|flag|yn|type|status|level|rank|zip|lat|lon|latitude|longitude|version)$|(?:number|num|priority|date)$`)
 	personName  = regexp.MustCompile(`cust|user|buyer|visitor|account|client|member|patient|device|session`)
+	// groupName matches the labels that reports are most often grouped by.
+	groupName    = regexp.MustCompile(`(?:^|_)(?:category|class|brand|type|segment|department|channel|status|gender|region|country|state|city)(?:_name)?$`)
+	calendarName = regexp.MustCompile(`(?:^|_)(?:date|day|calendar|cal)(?:_|$)`)
+	periodName   = regexp.MustCompile(`(?:^|_)(?:year|quarter|month|qoy|moy)$`)
 	// auditName matches the times that say when a row was written, rather than when its event happened.
 	auditName = regexp.MustCompile(`(?:^|_)(?:upd|updated?|modified|changed|deleted|loaded|synced|etl)(?:_|$)`)
 )
@@ -50,8 +54,14 @@ func subject(table *tree.Table) string {
 	return strings.TrimSuffix(name, "s")
 }
 
+func isCalendar(table *tree.Table) bool { return calendarName.MatchString(subject(table)) }
+
+const shortestAbbreviation = 4
+
+func lastWord(name string) string { return name[strings.LastIndex(name, "_")+1:] }
+
 // likeness says how well a column's name suggests that it refers to a key of a lookup: 2 if it has the key's own name, 1
-// if it ends as that does or as the lookup's name, and otherwise 0.
+// if it ends as that does, as its abbreviation or as the lookup's name, and otherwise 0.
 func likeness(name string, lookup *tree.Table, key int) int {
 	keyName := plainName(lookup, key)
 	switch meant := stem(name); {
@@ -60,6 +70,8 @@ func likeness(name string, lookup *tree.Table, key int) int {
 	case strings.TrimSuffix(meant, "s") == subject(lookup):
 		return 2
 	case stem(keyName) != "" && strings.HasSuffix(meant, stem(keyName)), strings.HasSuffix(meant, subject(lookup)):
+		return 1
+	case len(lastWord(meant)) >= shortestAbbreviation && strings.HasPrefix(stem(keyName), lastWord(meant)):
 		return 1
 	}
 	return 0

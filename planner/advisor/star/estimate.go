@@ -11,27 +11,41 @@ import (
 // group numbers the combinations that some series take.
 func (s *Sample) group(series []*Series) (codes []uint32, count int) {
 	codes, count = make([]uint32, s.size), min(1, s.size)
-	for i, one := range series {
-		if i == 0 && len(one.Values) > 0 {
-			copy(codes, one.codes)
-			count = len(one.Values)
-			continue
-		}
-		clear(s.scratch)
-		for row, code := range one.codes {
-			pair := uint64(codes[row])<<32 | uint64(code)
-			number, known := s.scratch[pair]
-			if !known {
-				number = uint32(len(s.scratch))
-				s.scratch[pair] = number
+	// Each series splits the groups so far. Its rows come value by value, so a group need only know the last value that it met.
+	type part struct{ value, number uint32 }
+	parts := make([]part, s.size)
+	for _, one := range series {
+		clear(parts[:count])
+		count = 0
+		for _, row := range one.rowsByValue() {
+			last := &parts[codes[row]]
+			if value := one.codes[row] + 1; last.value != value {
+				*last, count = part{value, uint32(count)}, count+1
 			}
-			codes[row] = number
+			codes[row] = last.number
 		}
-		if count = len(s.scratch); count == s.size {
+		if count == s.size {
 			break
 		}
 	}
 	return codes, count
+}
+
+func (s *Series) rowsByValue() []uint32 {
+	if s.sorted == nil {
+		next := make([]uint32, len(s.codes)+1)
+		for _, code := range s.codes {
+			next[code+1]++
+		}
+		for code := range s.codes {
+			next[code+1] += next[code]
+		}
+		s.sorted = make([]uint32, len(s.codes))
+		for row, code := range s.codes {
+			s.sorted[next[code]], next[code] = uint32(row), next[code]+1
+		}
+	}
+	return s.sorted
 }
 
 // Distinct estimates how many combinations some expressions take in all of the star's rows: the rows of their cuboid. It

@@ -87,14 +87,22 @@ func (r *Reader) Unique(ctx context.Context, table *tree.Table, columns []int) (
 	for _, column := range columns {
 		names = append(names, builtin.QuoteIdentifier(table.Columns[column].Name))
 	}
-	sql := fmt.Sprintf("SELECT 1 FROM %s WHERE %s IS NOT NULL GROUP BY %s HAVING count(*) > 1 LIMIT 1",
-		TableSQL(table), strings.Join(names, " IS NOT NULL AND "), strings.Join(names, ", "))
-	if _, known := r.unique[sql]; !known {
-		repeated, err := r.Query(ctx, sql)
+	list := strings.Join(names, ", ")
+	rows := fmt.Sprintf("SELECT %s FROM %s WHERE %s IS NOT NULL", list, TableSQL(table), strings.Join(names, " IS NOT NULL AND "))
+	if unique, known := r.unique[rows]; known {
+		return unique, nil
+	}
+	// A key that repeats mostly does so early, and then a large table need not be read.
+	for _, limit := range []string{fmt.Sprint(sampledRows), "ALL"} {
+		repeated, err := r.Query(ctx, fmt.Sprintf("SELECT 1 FROM (%s LIMIT %s) keys GROUP BY %s HAVING count(*) > 1 LIMIT 1", rows, limit, list))
 		if err != nil {
 			return false, err
 		}
-		r.unique[sql] = len(repeated) == 0
+		if len(repeated) > 0 {
+			r.unique[rows] = false
+			return false, nil
+		}
 	}
-	return r.unique[sql], nil
+	r.unique[rows] = true
+	return true, nil
 }

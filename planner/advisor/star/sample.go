@@ -3,6 +3,7 @@ package star
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -31,7 +32,6 @@ type Sample struct {
 	size    int
 	series  map[string]*Series // by SQL
 	counted map[string]float64
-	scratch map[uint64]uint32
 }
 
 // Series is the value of one expression in each row of a sample.
@@ -41,15 +41,24 @@ type Series struct {
 	// Err is the error that the expression raised for some row.
 	Err error
 
-	codes []uint32
-	index map[string]uint32
+	codes  []uint32
+	sorted []uint32 // what rowsByValue gives
+
+	// These are for add.
+	valueType value.Type
+	hasKey    bool
+	index     map[string]uint32
 }
 
-func (s *Series) add(t value.Type, v value.Value) {
+func newSeries(t value.Type, rows int) *Series {
+	return &Series{codes: make([]uint32, 0, rows), valueType: t, hasKey: t.HasKey(), index: map[string]uint32{}}
+}
+
+func (s *Series) add(v value.Value) {
 	var buffer [32]byte
 	key := buffer[:0]
-	if !v.IsNull() && t.HasKey() {
-		key = value.AppendKey(append(key, 1), t, v)
+	if !v.IsNull() && s.hasKey {
+		key = value.AppendKey(append(key, 1), s.valueType, v)
 	} else if !v.IsNull() {
 		key = value.AppendStored(append(key, 1), v)
 	}
@@ -83,7 +92,7 @@ func (r *Reader) Sample(ctx context.Context, s *Star, columns []*tree.Expr) (*Sa
 	}
 	sample := &Sample{
 		star: outer, env: &eval.Env{Settings: r.Settings, Schema: r.Schema}, joins: joins,
-		series: map[string]*Series{}, counted: map[string]float64{}, scratch: map[uint64]uint32{},
+		series: map[string]*Series{}, counted: map[string]float64{},
 	}
 	skips := rows > scannedRows && fact.Kind != tree.View && fact.Kind != tree.ForeignTable
 	if err = sample.draw(ctx, r, columns, float64(rows), skips); skips && sqlerr.Is(err, "0A") {
@@ -126,7 +135,7 @@ func (s *Sample) draw(ctx context.Context, r *Reader, columns []*tree.Expr, rows
 	defer result.Close()
 	series := make([]*Series, len(columns))
 	for i := range series {
-		series[i] = &Series{index: map[string]uint32{}}
+		series[i] = newSeries(columns[i].Type, int(min(rows, sampledRows)))
 		s.series[targets[i+1]] = series[i]
 	}
 	for s.size = 0; ; s.size++ {
@@ -136,14 +145,17 @@ func (s *Sample) draw(ctx context.Context, r *Reader, columns []*tree.Expr, rows
 		} else if row == nil {
 			break
 		}
-		for i, column := range columns {
-			series[i].add(column.Type, row[i+1])
+		for i, one := range series {
+			one.add(row[i+1])
 		}
 	}
 	for _, one := range series {
 		one.index = nil
 	}
-	s.Rows = float64(s.size) / share
+	// The size of a draw is itself random, so it only corrects statistics that are clearly wrong.
+	if s.Rows = float64(s.size) / share; share < 1 && math.Abs(s.Rows-rows) < 0.02*rows {
+		s.Rows = max(rows, float64(s.size))
+	}
 	return nil
 }
 
@@ -169,14 +181,14 @@ func (s *Sample) compute(e *tree.Expr) *Series {
 		}
 		return nil
 	}), s.env)
-	series := &Series{index: map[string]uint32{}}
+	series := newSeries(e.Type, s.size)
 	for r := 0; ok && r < s.size; r++ {
 		for i, input := range inputs {
 			row[i] = input.Values[input.codes[r]]
 		}
 		v, err := f(row)
 		if ok = err == nil; ok {
-			series.add(e.Type, v)
+			series.add(v)
 		} else if sqlerr.Is(err, "22") {
 			series.Err = err
 		}

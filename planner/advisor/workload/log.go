@@ -49,6 +49,11 @@ type entry struct {
 
 func (e *entry) size() int { return len(e.SQL) + len(e.Text) }
 
+// meet notes whether another statement of the entry has other values.
+func (e *entry) meet(other catalog.LoggedQuery) {
+	e.Varies = e.Varies || other.Varies || e.SQL != "" && e.SQL != other.SQL
+}
+
 // NewLog makes an empty log.
 func NewLog() *Log { return &Log{queries: map[string]*entry{}, keys: keyCache{}} }
 
@@ -61,7 +66,8 @@ func (l *Log) Add(s Statement) {
 		return
 	}
 	e := l.queries[key]
-	if e == nil || s.Missed && s.At.Sub(e.exampleAt) > min(maxExampleAge, exampleAge<<min(e.replaced, 16)) {
+	replace := e == nil || s.Missed && s.At.Sub(e.exampleAt) > min(maxExampleAge, exampleAge<<min(e.replaced, 16))
+	if replace || s.Missed && !e.Varies {
 		example, ok := s.example()
 		if !ok {
 			return
@@ -70,8 +76,10 @@ func (l *Log) Add(s Statement) {
 			e = &entry{LoggedQuery: catalog.LoggedQuery{Key: key, TimeZone: s.TimeZone}}
 			l.queries[key] = e
 		}
-		l.setExample(e, example)
-		e.exampleAt = s.At
+		if e.meet(example); replace {
+			l.setExample(e, example)
+			e.exampleAt = s.At
+		}
 	}
 	var misses int64
 	if s.Seconds > 0 {

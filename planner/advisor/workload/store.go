@@ -49,7 +49,7 @@ func (l *Log) load(store Store, project string) error {
 			e = &entry{LoggedQuery: catalog.LoggedQuery{Key: query.Key, TimeZone: query.TimeZone}}
 			l.queries[query.Key] = e
 		}
-		if e.SQL == e.stored.SQL { // or else this node has a newer example
+		if e.meet(query); e.SQL == e.stored.SQL { // or else this node has a newer example
 			l.setExample(e, query)
 		}
 		l.count(e, query.Count-e.stored.Count, query.Misses-e.stored.Misses, query.Seconds-e.stored.Seconds, query.Last)

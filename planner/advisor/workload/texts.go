@@ -89,6 +89,7 @@ func Read(project *catalog.Project, texts []Text) Batch {
 			continue
 		}
 		s.Text, s.TimeZone, s.At, s.Count, s.Seconds = text.SQL, project.Settings.TimeZone, time.Now(), text.Count, text.Seconds
+		s.Missed = true
 		if err == nil && log.keys.of(s) == "" {
 			err = errors.New("it has no aggregate")
 		}
