@@ -77,7 +77,7 @@ func (l *loading) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	moved, err := l.movedPieces(ctx, ranges)
+	torn, err := l.torn(ctx, buckets)
 	if err != nil {
 		return err
 	}
@@ -112,7 +112,11 @@ func (l *loading) build(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if segment.Stale = segment.Stale || moved[i]; l.plan.seesAllRows() && len(joins) > 0 {
+		moved, err := torn(i, segment.SourceRows)
+		if err != nil {
+			return err
+		}
+		if segment.Stale = segment.Stale || moved; l.plan.seesAllRows() && len(joins) > 0 {
 			proofs[i].Joins = joins
 		}
 		l.add(segment, l.pieces[i], proofs[i])

@@ -77,13 +77,13 @@ func TestComposeAsProcesses(t *testing.T) {
 		t.Fatalf("%v: %s", err, output)
 	}
 
-	sql, http := unusedAddress(t), unusedAddress(t)
+	sql, http := harness.FreeAddress(t), harness.FreeAddress(t)
 	moved := strings.NewReplacer("/etc/cubist", examples, "postgres:5432", fmt.Sprint("127.0.0.1:", postgres.Port),
 		"cubist:"+services["clickhouse"].Environment["CLICKHOUSE_PASSWORD"]+"@clickhouse:9000", house.Client.Host,
 		"0.0.0.0:5433", sql, "cubist:5433", sql, "0.0.0.0:7070", http, "127.0.0.1:7070", http)
 	inContainer := func(words []string) *exec.Cmd {
 		command := exec.Command(moved.Replace(words[0]))
-		command.Dir, command.Env = home, append(os.Environ(), "PATH="+filepath.Dir(harness.Binary(t))+":"+os.Getenv("PATH"))
+		command.Dir, command.Env = home, append(harness.Environment(), "PATH="+filepath.Dir(harness.Binary(t))+":"+os.Getenv("PATH"))
 		for _, word := range words[1:] {
 			command.Args = append(command.Args, moved.Replace(word))
 		}
@@ -107,10 +107,4 @@ func TestComposeAsProcesses(t *testing.T) {
 	if len(house.Rows("SELECT name FROM system.tables WHERE database = 'cubes'")) == 0 {
 		t.Error("the cube is not in ClickHouse")
 	}
-}
-
-func unusedAddress(t *testing.T) string {
-	port, err := pgtest.FreePort()
-	harness.Must(t, err)
-	return fmt.Sprint("127.0.0.1:", port)
 }

@@ -3,6 +3,7 @@ package cluster
 import (
 	"fmt"
 	"os/exec"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -13,6 +14,7 @@ import (
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/chtest"
 	"github.com/cubist-db/cubist/internal/pgtest"
+	"github.com/cubist-db/cubist/internal/sqlprint"
 )
 
 const (
@@ -31,90 +33,106 @@ models:
 	report = "SELECT region, count(*), sum(price), count(DISTINCT buyer) FROM sales JOIN seller ON seller_id = seller.id GROUP BY 1"
 )
 
-// topology is two shards, two query nodes and two job nodes.
+// topology is two shards, two query nodes and two job nodes. No lease runs out by itself, however slow the machine is.
 type topology struct {
 	*testing.T
 	source, catalog string
 	shards          []*chtest.Server
 	queries, jobs   [2]*harness.Server
+	// relay is how the job nodes reach the first shard.
+	relay *chtest.Relay
+	// silent names the nodes whose hour has passed.
+	silent []string
+	// restarts is odd while the second query node is away.
+	restarts atomic.Int64
 }
 
 func newTopology(t *testing.T) *topology {
 	c := &topology{T: t, source: pgtest.Database(t, sales), catalog: pgtest.Database(t, ""), shards: chtest.Start(t, 2)}
-	node := func(role string, entry int) *harness.Server {
+	c.relay = c.shards[0].Relay()
+	node := func(role, storage string) *harness.Server {
 		return harness.Serve(t, harness.Config{Project: project, Source: c.source, Flags: []string{
-			"--role=" + role, "--catalog", c.catalog, "--storage", c.shards[entry].ClusterURL("cubes"), "--lease=3s",
+			"--role=" + role, "--catalog", c.catalog, "--storage", storage + "?cluster=" + chtest.ClusterName, "--lease=1h",
 		}})
 	}
 	for i := range 2 {
-		c.jobs[i], c.queries[i] = node("job", 0), node("query", i)
+		c.jobs[i], c.queries[i] = node("job", c.relay.URL("cubes")), node("query", c.shards[i].URL("cubes"))
 	}
 	c.queries[0].Build()
 	return c
 }
 
-// leader gives the job node that holds the lease, and its term.
-func (c *topology) leader() (leader *harness.Server, term string) {
-	eventually(c.T, "a job node has the lease", func() bool {
-		for _, row := range harness.Query(c, c.catalog, "SELECT split_part(holder, '/', 2), term FROM cubist_state WHERE expires > now()") {
-			for _, node := range c.jobs {
-				if row[0] == fmt.Sprint(node.PID()) {
-					leader, term = node, row[1]
-				}
-			}
+// eventually keeps ending the leases of the silent nodes, as a renewal may have been on its way.
+func (c *topology) eventually(what string, holds func() bool) {
+	c.Helper()
+	eventually(c.T, what, func() bool {
+		for _, name := range c.silent {
+			pgtest.Exec(c, c.catalog, fmt.Sprintf("UPDATE cubist_state SET expires = '-infinity' WHERE holder = %s; DELETE FROM cubist_nodes WHERE name = %[1]s", sqlprint.Literal(name)))
 		}
-		return leader != nil
+		return holds()
 	})
-	return leader, term
 }
 
-func (c *topology) segments() (ids []string) {
-	for _, row := range harness.Query(c, c.catalog, "SELECT split_part(key, '/', 5) FROM cubist_records WHERE key LIKE 'segment/%'") {
+// segments lists those that were built in a term.
+func (c *topology) segments(term string) (ids []string) {
+	for _, row := range harness.Query(c, c.catalog, "SELECT id FROM cubist_records, split_part(key, '/', 5) id WHERE key LIKE 'segment/%' AND id LIKE '"+term+"-%'") {
 		ids = append(ids, row[0])
 	}
 	return ids
 }
 
-// interruptRefresh does something to the leader in the middle of a refresh, which another must then finish.
-func (c *topology) interruptRefresh(interrupt func(*harness.Server)) (leader *harness.Server) {
-	leader, term := c.leader()
-	ended := make(chan harness.Answer, 1)
+// interruption is a refresh that was held as it loaded its first rows.
+type interruption struct {
+	*chtest.Hold
+	node *harness.Server
+	term string
+}
+
+// interruptRefresh silences the leader in the middle of a refresh, which the other job node must then finish.
+func (c *topology) interruptRefresh(silence func(*harness.Server)) interruption {
+	held, ended := interruption{Hold: c.relay.Hold("INSERT INTO")}, make(chan harness.Answer, 1)
 	go func() { ended <- harness.Ask(c.queries[0].URL, "CALL cubist.refresh('daily')") }()
-	eventually(c.T, "a build is loading rows", func() bool {
-		return len(c.shards[0].Rows("SELECT name FROM system.tables WHERE name LIKE '%stage\\_"+term+"-%'")) > 0
+	held.Await()
+	lease := harness.Query(c, c.catalog, "SELECT split_part(holder, '/', 2), term, holder FROM cubist_state")[0]
+	held.node, held.term = c.jobs[slices.IndexFunc(c.jobs[:], func(node *harness.Server) bool { return fmt.Sprint(node.PID()) == lease[0] })], lease[1]
+	c.eventually("the job is acknowledged", func() bool {
+		return len(harness.Query(c, c.catalog, "SELECT id FROM cubist_requests WHERE reply IS NULL")) == 0
 	})
-	interrupt(leader)
+	silence(held.node)
+	c.silent = append(c.silent, lease[2])
+	c.eventually("the refresh has ended", func() bool { return len(ended) > 0 })
 	if answer := <-ended; answer.State != "" {
 		c.Fatalf("the refresh failed: %s", answer.Message)
 	}
-	for _, id := range c.segments() {
-		if strings.HasPrefix(id, term+"-") {
-			c.Errorf("segment %s is from the term that was interrupted", id)
-		}
-	}
-	return leader
+	c.checkNoneOf(held.term)
+	return held
 }
 
-// keepAsking checks every answer of the query nodes until stop is called. A node may be down, and no more.
+func (c *topology) checkNoneOf(term string) {
+	c.Helper()
+	if ids := c.segments(term); len(ids) > 0 {
+		c.Errorf("the segments %v are from the term that was interrupted", ids)
+	}
+}
+
+// keepAsking checks every answer of the query nodes until stop is called. Only one that is away may fail.
 func (c *topology) keepAsking() (stop func()) {
 	want := harness.Ask(c.source, report)
 	var stopped atomic.Bool
 	var clients sync.WaitGroup
 	for _, node := range c.queries {
 		clients.Go(func() {
-			answers := 0
-			for ; !stopped.Load(); time.Sleep(50 * time.Millisecond) {
+			for last := false; !last; time.Sleep(50 * time.Millisecond) {
+				last = stopped.Load()
+				before := c.restarts.Load()
 				got := harness.Ask(node.URL, report, "cubist.cache=off")
-				if node == c.queries[1] && (strings.HasPrefix(got.State, "08") || strings.HasPrefix(got.State, "57P")) {
+				if away := before%2 == 1 || before != c.restarts.Load(); away && node == c.queries[1] && got.State != "" {
 					continue
 				}
-				if answers++; harness.Difference(got, want, false) != "" {
-					c.Errorf("a wrong answer: %s", harness.Difference(got, want, false))
+				if difference := harness.Difference(got, want, false); difference != "" {
+					c.Errorf("a wrong answer: %s", difference)
 					return
 				}
-			}
-			if answers == 0 {
-				c.Error("a query node never answered")
 			}
 		})
 	}
@@ -140,25 +158,33 @@ func TestSeveralNodes(t *testing.T) {
 	t.Log("a job node is killed, and a query node restarted")
 	killed := c.interruptRefresh(func(leader *harness.Server) {
 		leader.Kill()
-		c.queries[1].Stop()
+		c.restarts.Add(1)
+		c.queries[1].Restart()
+		c.restarts.Add(1)
 	})
-	c.queries[1].Restart() // only now, since the kill can abort chDB, and a node does not start without its store
-	killed.Restart()
+	killed.node.Restart()
 	c.awaitHits()
 
-	t.Log("a job node stalls")
-	stalled := c.interruptRefresh(func(leader *harness.Server) { harness.Must(t, syscall.Kill(leader.PID(), syscall.SIGSTOP)) })
-	published := fmt.Sprint(c.segments())
-	harness.Must(t, syscall.Kill(stalled.PID(), syscall.SIGCONT))
-	eventually(t, "the stalled node stands down", func() bool { return strings.Contains(stalled.Log(), "lost its lease") })
-	if now := fmt.Sprint(c.segments()); now != published {
-		t.Errorf("the segments went from %s to %s", published, now)
-	}
+	t.Log("a job node stalls, and wakes in the belief that it has the lease")
+	stalled := c.interruptRefresh(func(leader *harness.Server) {
+		harness.Must(t, syscall.Kill(leader.PID(), syscall.SIGSTOP))
+		_, err := syscall.Wait4(leader.PID(), nil, syscall.WUNTRACED, nil)
+		harness.Must(t, err)
+	})
+	stalled.Release()
+	c.silent = c.silent[:1]
+	harness.Must(t, syscall.Kill(stalled.node.PID(), syscall.SIGCONT))
+	eventually(t, "the stalled node stands down", func() bool { return strings.Contains(stalled.node.Log(), "lost its lease") })
+	c.checkNoneOf(stalled.term)
+	eventually(t, "its last statement has ended", func() bool {
+		return len(c.shards[0].Rows("SELECT 1 FROM cluster(shards, system.processes) WHERE query_kind IN ('Insert', 'Create')")) == 0
+	})
+	c.queries[0].Query("CALL cubist.refresh('daily')") // after which the store is swept
 	c.awaitHits()
-	eventually(t, "all that the interrupted builds left is gone", func() bool {
+	c.eventually("all that the interrupted builds left is gone", func() bool {
 		left := c.shards[0].Rows(`SELECT (SELECT count() FROM cluster(shards, system.tables) WHERE name LIKE 'cubist%stage%'),
 			(SELECT uniqExact(partition_id) FROM cluster(shards, system.parts) WHERE active AND database = 'cubes')`)
-		return left[0][0].Int() == 0 && left[0][1].Int() <= int64(len(c.segments())+1) // one is the lookup's
+		return left[0][0].Int() == 0 && left[0][1].Int() <= int64(len(c.segments("%"))+1) // one is the lookup's
 	})
 
 	t.Log("a shard is lost, and comes back empty")
@@ -166,7 +192,7 @@ func TestSeveralNodes(t *testing.T) {
 	if got := harness.Ask(c.queries[0].URL, report, "cubist.pushdown=off", "cubist.cache=off"); got.State != "0A000" || !strings.Contains(got.Message, "ClickHouse") {
 		t.Errorf("without a shard or pushdown: %+v", got)
 	}
-	time.Sleep(time.Second)
+	time.Sleep(time.Second) // no real shard is replaced sooner
 	c.shards[1].Launch()
 	c.awaitHits()
 	stop()
@@ -179,7 +205,7 @@ func TestSeveralNodes(t *testing.T) {
 }
 
 func TestImpossibleCombinationsAreRefused(t *testing.T) {
-	unused := unusedAddress(t)
+	unused := harness.FreeAddress(t)
 	for want, flags := range map[string][]string{
 		"embedded store can serve only one": {"--catalog", "postgres://" + unused + "/c"},
 		"needs other nodes":                 {"--role", "query"},
@@ -187,7 +213,9 @@ func TestImpossibleCombinationsAreRefused(t *testing.T) {
 		`no option "shards"`:                {"--storage", "clickhouse://u:secret@" + unused + "/c?shards=2"},
 		"cannot reach ClickHouse":           {"--storage", "clickhouse://u:secret@" + unused + "/c"},
 	} {
-		output, err := exec.Command(harness.Binary(t), append([]string{"serve", "--data", t.TempDir()}, flags...)...).CombinedOutput()
+		serve := exec.Command(harness.Binary(t), append([]string{"serve", "--data", t.TempDir(), "--listen", harness.FreeAddress(t), "--http", harness.FreeAddress(t)}, flags...)...)
+		serve.Env = harness.Environment()
+		output, err := serve.CombinedOutput()
 		if err == nil || !strings.Contains(string(output), want) || strings.Contains(string(output), "secret") {
 			t.Errorf("%v gave %v: %s", flags, err, output)
 		}

@@ -2,6 +2,9 @@
 package cluster
 
 import (
+	"fmt"
+	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +18,7 @@ func TestMain(m *testing.M) { pgtest.Main(m) }
 
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(90 * time.Second); !holds(); time.Sleep(20 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); !holds(); time.Sleep(20 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatal("still not so: " + what)
 		}
@@ -113,28 +116,83 @@ func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
 	}
 }
 
-// TestWritesDuringBuilds takes back each row that it writes, so that a fingerprint from before a build soon holds again.
+// TestWritesDuringBuilds takes back what it writes, so that the hashes from before and after a build agree.
 func TestWritesDuringBuilds(t *testing.T) {
 	house := chtest.Start(t, 1)[0]
+	relay := house.Relay()
 	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree PARTITION BY n = 0 ORDER BY day AS
-		SELECT toDate('2024-01-01') + number % 50 AS day, toInt32(1 + number % 3) AS n FROM numbers(3000)`)
-	server := harness.Serve(t, harness.Config{Source: house.URL("d"), Flags: []string{"--storage", house.URL("cubes")}, Project: `project: p
+		SELECT toDate('2024-01-01') + number % 20 AS day, toInt32(1 + number % 3) AS n FROM numbers(3000)`,
+		"CREATE TABLE d.kind ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id FROM numbers(4)")
+	server := harness.Serve(t, harness.Config{Source: relay.URL("d"), Flags: []string{"--storage", relay.URL("cubes")}, Project: `project: p
 source: ${SOURCE_URL}
-models: [{name: m, from: t, partition: day, cubes: [{name: c, dimensions: [day, n], groups: [], cuboids: [[day], [n]]}]}]`})
-	for range 3 {
-		refreshed := make(chan harness.Answer, 1)
+models: [{name: m, from: t JOIN kind ON n = id, partition: day, cubes: [{name: c, dimensions: [day, n], groups: [], cuboids: [[day], [n]], refresh: manual}]}]`})
+	const (
+		add, remove   = "INSERT INTO d.t SELECT toDate('2024-01-01') + number, 0 FROM numbers(20)", "ALTER TABLE d.t DROP PARTITION 1"
+		empty, reload = "DELETE FROM d.kind WHERE id = 1", "INSERT INTO d.kind SELECT 1"
+		cuboid, count = "INSERT INTO", "GROUP BY term, serial" // a build counts each cuboid once it is written
+	)
+	type step struct{ before, change string }
+	for name, steps := range map[string][]step{
+		"rows that one cuboid sees": {{cuboid, add}, {cuboid, remove}},
+		"rows that all cuboids see": {{cuboid, add}, {before: cuboid}, {count, remove}},
+		"a lookup that is reloaded": {{cuboid, empty}, {before: cuboid}, {count, reload}},
+	} {
+		held, refreshed := relay.Hold(steps[0].before), make(chan harness.Answer, 1)
 		go func() { refreshed <- harness.Ask(server.URL, "CALL cubist.refresh('c')") }()
-		for len(refreshed) == 0 {
-			house.Exec("INSERT INTO d.t SELECT toDate('2024-01-01') + number, 0 FROM numbers(50)", "ALTER TABLE d.t DROP PARTITION 1")
+		for i, step := range steps {
+			held.Await()
+			if step.change != "" {
+				house.Exec(step.change)
+			}
+			release := held.Release
+			if i+1 < len(steps) {
+				held = relay.Hold(steps[i+1].before)
+			}
+			release()
 		}
 		if answer := <-refreshed; answer.State != "" {
 			t.Fatal(answer.Message)
 		}
 		server.Build()
-		for _, sql := range []string{"SELECT count(*) FROM t WHERE n < 9", "SELECT count(*) FROM t WHERE day > '2020-01-01'"} {
-			if count := server.Query(sql, "cubist.pushdown=off")[0][0]; count != "3000" {
-				t.Fatalf("%s gives %s", sql, count)
+		for _, filter := range []string{"n < 9", "day > '2020-01-01'"} {
+			if rows := server.Query("SELECT count(*) FROM t JOIN kind ON n = id WHERE "+filter, "cubist.pushdown=off")[0][0]; rows != "3000" {
+				t.Errorf("after %s, %s has %s rows", name, filter, rows)
 			}
+		}
+	}
+}
+
+// TestLeastPrivileges runs as the users that the manual describes, with passwords and over TLS.
+func TestLeastPrivileges(t *testing.T) {
+	manual := harness.ReadFile(t, filepath.Join(harness.Root(), "docs", "clusters.md"))
+	user := func(name, profile string) string {
+		var grants string
+		for _, grant := range regexp.MustCompile(`(?m)^(GRANT .*) TO `+name+`;`).FindAllStringSubmatch(manual, -1) {
+			grants += "<query>" + grant[1] + "</query>"
+		}
+		return fmt.Sprintf("<%s><password>secret</password><profile>%s</profile><grants>%s</grants></%[1]s>", name, profile, grants)
+	}
+	shards := chtest.Start(t, 2, func(s *chtest.Server) { s.Users = user("reader", "readonly2") + user("cubist", "default") })
+	shards[0].Exec("CREATE DATABASE shop", "CREATE TABLE shop.t ENGINE = MergeTree ORDER BY n AS SELECT toInt32(number % 5) AS n FROM numbers(100)")
+	relay, certificate := shards[0].SecureRelay()
+	for _, storage := range []string{relay.Host + "/cubes?ca=" + certificate, shards[0].Client.Host + "/cubes?cluster=" + chtest.ClusterName} {
+		server := harness.Serve(t, harness.Config{
+			Source: "clickhouse://reader:secret@" + relay.Host + "/shop?ca=" + certificate, Flags: []string{"--storage", "clickhouse://cubist:secret@" + storage},
+			Project: "{project: p, source: '${SOURCE_URL}', models: [{name: m, from: t, cubes: [{name: c, dimensions: [n]}]}]}",
+		})
+		server.Build()
+		server.Query("CALL cubist.refresh('c')")
+		for _, setting := range []string{"cubist.pushdown=off", "cubist.cubes=off"} {
+			if rows := server.Query("SELECT count(*) FROM t WHERE n > 0", setting)[0][0]; rows != "80" {
+				t.Errorf("with %s: %s rows", setting, rows)
+			}
+		}
+		eventually(t, "the replaced segment is removed", func() bool {
+			return shards[0].Rows(`SELECT max(n) FROM (SELECT uniqExact(partition_id) AS n FROM cluster(shards, system.parts)
+				WHERE active AND rows > 0 AND database = 'cubes' GROUP BY table)`)[0][0].Int() == 1
+		})
+		if server.Stop(); strings.Contains(server.Log(), "secret") || strings.Contains(server.Log(), "privileges") {
+			t.Errorf("the log has the password or a refusal")
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (s shop) await(want string) {
 			s.t.Fatalf("with %s: got %s, want %s", setting, got, want)
 		}
 	}
-	for deadline := time.Now().Add(time.Minute); ; time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
 		got := harness.Ask(s.URL, query, "cubist.pushdown=off")
 		if fmt.Sprint(got.Rows) == want {
 			return

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -62,6 +64,15 @@ func New(address Address, connections int) (*Client, error) {
 	if address.Secure {
 		options.TLS = &tls.Config{MinVersion: tls.VersionTLS12}
 	}
+	if address.CA != "" {
+		certificates, err := os.ReadFile(address.CA)
+		if err != nil {
+			return nil, fmt.Errorf("the URL's option ca: %w", err)
+		}
+		if options.TLS.RootCAs = x509.NewCertPool(); !options.TLS.RootCAs.AppendCertsFromPEM(certificates) {
+			return nil, fmt.Errorf("the URL's option ca: %s has no certificate in PEM form", address.CA)
+		}
+	}
 	pool, err := chpool.New(context.Background(), chpool.Options{ClientOptions: options, MaxConns: int32(connections)})
 	return &Client{Address: address, pool: pool, size: connections}, err
 }
@@ -99,7 +110,7 @@ func (c *Client) Query(ctx context.Context, q Query) error {
 			return c.explain(ctx, err)
 		}
 		// A pooled connection may be from before the server's restart.
-		if err = finish(connection, connection.Do(ctx, query)); err == nil || started || attempt == c.size || ch.IsException(err) || ctx.Err() != nil {
+		if err = run(ctx, connection, query); err == nil || started || attempt == c.size || ch.IsException(err) || ctx.Err() != nil {
 			return cmp.Or(refused, result.err, c.explain(ctx, err))
 		}
 	}
@@ -140,15 +151,20 @@ func (c *Client) Insert(ctx context.Context, sql string, block Block, settings .
 			_ = connection.Close()
 			continue
 		}
-		return c.explain(ctx, finish(connection, connection.Do(ctx, query)))
+		return c.explain(ctx, run(ctx, connection, query))
 	}
 }
 
-// finish gives a connection back, unless an error has left it in an unknown state.
-func finish(connection *chpool.Client, err error) error {
-	if err != nil {
+// run gives the connection back, unless an error has left it in an unknown state.
+func run(ctx context.Context, connection *chpool.Client, query ch.Query) error {
+	// The library looks at ctx only between packets, which a stalled server does not send.
+	keep := context.AfterFunc(ctx, func() { _ = connection.Close() })
+	err := connection.Do(ctx, query)
+	switch {
+	case !keep():
+	case err != nil:
 		_ = connection.Close()
-	} else {
+	default:
 		connection.Release()
 	}
 	return err
@@ -179,15 +195,19 @@ func Raise(condition, sqlState, message string) string {
 
 func (c *Client) explain(ctx context.Context, err error) error {
 	exception, isException := errors.AsType[*ch.Exception](err)
+	untrusted, isUntrusted := errors.AsType[x509.UnknownAuthorityError](err)
 	switch {
 	case err == nil:
 		return nil
 	case ctx.Err() != nil:
 		return sqlerr.From(ctx.Err())
+	case isUntrusted:
+		return sqlerr.New(pgerrcode.ConnectionFailure, "cannot trust ClickHouse at %s: %w; name its authority's certificate with ?ca=FILE", c.Host, untrusted)
 	case !isException:
 		return sqlerr.New(pgerrcode.ConnectionFailure, "cannot reach ClickHouse at %s: %w", c.Host, err)
 	}
 	message, _, _ := strings.Cut(strings.TrimPrefix(exception.Message, "DB::Exception: "), " Stack trace:")
+	message, _, _ = strings.Cut(message, "\n\n") // advice for its administrator follows
 	if _, raised, found := strings.Cut(message, raisedMark); found && exception.Code == raisedByThrowIf && len(raised) > 5 {
 		text, _, _ := strings.Cut(raised[5:], ";")
 		return sqlerr.New(raised[:5], "%s", text)

@@ -7,9 +7,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"sync"
-	"sync/atomic"
-	"syscall"
 	"testing"
 	"time"
 
@@ -21,19 +18,24 @@ import (
 // ClusterName is that of the cluster which the servers of one Start form.
 const ClusterName = "shards"
 
+// patience is how long a test waits for what must happen.
+const patience = 5 * time.Minute
+
 // Server is a ClickHouse on loopback that is killed when the test ends.
 type Server struct {
 	Client *chclient.Client
 	// Zone is the server's time zone from its next launch.
 	Zone string
+	// Users are those besides default from its next launch, as XML. Their profiles may be default, readonly1 and readonly2.
+	Users string
 
 	t      testing.TB
 	home   string
 	port   int
 	shards string
-	// stop ends the process and waits for it. It is nil while there is none.
-	stop func()
-	pid  atomic.Int64
+	// process is nil while there is none. ended is closed once it has been waited for.
+	process *os.Process
+	ended   chan struct{}
 }
 
 // The table guarded.payroll, if a test makes it, has a row policy.
@@ -44,13 +46,14 @@ const config = `<clickhouse>
 <mark_cache_size>134217728</mark_cache_size><background_schedule_pool_size>4</background_schedule_pool_size>
 <remote_servers><` + ClusterName + `>%s</` + ClusterName + `></remote_servers>
 <users_config>%[1]s/config.xml</users_config>
-<profiles><default></default></profiles>
+<profiles><default></default><readonly1><readonly>1</readonly></readonly1><readonly2><readonly>2</readonly></readonly2></profiles>
 <users><default><password></password><profile>default</profile><networks><ip>127.0.0.1</ip></networks>
-<databases><guarded><payroll><filter>salary = currentUser()</filter></payroll></guarded></databases></default></users>
+<databases><guarded><payroll><filter>salary = currentUser()</filter></payroll></guarded></databases></default>%[5]s</users>
 </clickhouse>`
 
 // Start starts so many servers, which are the shards of one cluster. With -short, the test is skipped.
-func Start(t testing.TB, count int) []*Server {
+// Each is passed to any configure before its launch.
+func Start(t testing.TB, count int, configure ...func(*Server)) []*Server {
 	t.Helper()
 	if testing.Short() {
 		t.Skip("needs ClickHouse, which -short leaves out")
@@ -75,7 +78,13 @@ func Start(t testing.TB, count int) []*Server {
 			}
 		})
 		s.shards = shards
-		s.Launch()
+		for _, change := range configure {
+			change(s)
+		}
+		s.spawn()
+	}
+	for _, s := range servers {
+		s.await()
 	}
 	return servers
 }
@@ -100,8 +109,14 @@ func (s *Server) ClusterURL(database string) string {
 // Launch starts the server on its data, and waits until it answers.
 func (s *Server) Launch() {
 	s.t.Helper()
+	s.spawn()
+	s.await()
+}
+
+func (s *Server) spawn() {
+	s.t.Helper()
 	file := filepath.Join(s.home, "config.xml")
-	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, s.home, s.port, s.Zone, s.shards), 0o600))
+	must(s.t, os.WriteFile(file, fmt.Appendf(nil, config, s.home, s.port, s.Zone, s.shards, s.Users), 0o600))
 	module, err := exec.Command("go", "env", "GOMOD").Output()
 	must(s.t, err)
 	words := []string{filepath.Join(filepath.Dir(string(module)), "scripts", "chdb-server"), file}
@@ -110,50 +125,45 @@ func (s *Server) Launch() {
 	}
 	log, err := os.Create(filepath.Join(s.home, "log"))
 	must(s.t, err)
-	ctx, cancel := context.WithCancel(context.Background())
-	var running sync.WaitGroup
-	s.stop = func() { cancel(); running.Wait() }
-	running.Go(func() {
-		defer log.Close()
-		// Unlike the server, chDB may abort when a client leaves in the middle of a query.
-		for s.run(ctx, words, log) == syscall.SIGABRT {
-			s.t.Log("ClickHouse has aborted, and is started again")
-		}
-	})
-	for deadline := time.Now().Add(2 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		if _, err = s.Client.Rows(context.Background(), "SELECT 1"); err == nil {
-			return
-		}
-		if time.Now().After(deadline) {
-			printed, _ := os.ReadFile(log.Name())
-			s.t.Fatalf("ClickHouse does not start (make test installs it): %v\n%s", err, printed)
-		}
-	}
+	defer log.Close()
+	command, ended := exec.Command(words[0], words[1:]...), make(chan struct{})
+	command.Dir, command.Stdout, command.Stderr = s.home, log, log
+	command.Env = append(os.Environ(), "CLICKHOUSE_WATCHDOG_ENABLE=0", "AWS_EC2_METADATA_DISABLED=true", "TZ="+s.Zone)
+	must(s.t, command.Start())
+	s.process, s.ended = command.Process, ended
+	go func() {
+		defer close(ended)
+		_ = command.Wait()
+	}()
 }
 
-// run gives the signal that ended the process, if one did.
-func (s *Server) run(ctx context.Context, words []string, log *os.File) syscall.Signal {
-	process := exec.CommandContext(ctx, words[0], words[1:]...)
-	process.Dir, process.Stdout, process.Stderr = s.home, log, log
-	process.Env = append(os.Environ(), "CLICKHOUSE_WATCHDOG_ENABLE=0", "AWS_EC2_METADATA_DISABLED=true", "TZ="+s.Zone)
-	if err := process.Start(); err != nil {
-		_, _ = fmt.Fprintln(log, err)
-		return 0
+func (s *Server) await() {
+	s.t.Helper()
+	for deadline := time.After(patience); ; {
+		_, err := s.Client.Rows(context.Background(), "SELECT 1")
+		if err == nil {
+			return
+		}
+		select {
+		case <-time.After(20 * time.Millisecond):
+			continue
+		case <-s.ended:
+		case <-deadline:
+		}
+		s.t.Fatalf("ClickHouse does not start (make test installs it): %v", err)
 	}
-	s.pid.Store(int64(process.Process.Pid))
-	_ = process.Wait()
-	return process.ProcessState.Sys().(syscall.WaitStatus).Signal()
 }
 
 // PID identifies the running process.
-func (s *Server) PID() int { return int(s.pid.Load()) }
+func (s *Server) PID() int { return s.process.Pid }
 
 // Kill ends the server as kill -9 does.
 func (s *Server) Kill() {
-	if s.stop != nil {
-		s.stop()
+	if s.process != nil {
+		_ = s.process.Kill()
+		<-s.ended
 	}
-	s.stop = nil
+	s.process = nil
 }
 
 // Wipe kills the server and removes its data.

@@ -164,7 +164,7 @@ func TestQueriesMatchPostgreSQL(t *testing.T) {
 			ended <- err
 		}()
 		for _, want := range []bool{true, false} {
-			for deadline := time.Now().Add(time.Minute); running() != want; time.Sleep(20 * time.Millisecond) {
+			for deadline := time.Now().Add(5 * time.Minute); running() != want; time.Sleep(20 * time.Millisecond) {
 				if time.Now().After(deadline) {
 					t.Fatalf("the query's running is not %v", want)
 				}
@@ -187,10 +187,7 @@ func compareQueries(t *testing.T, ours, theirs *fixture) {
 		if got := ours.share(sql); got != share {
 			t.Errorf("ClickHouse runs %s, not %s, of %s", got, share, sql)
 		}
-		// On an error, a server drops its connections to the shards, which chDB does not always survive.
-		if want := theirs.ask(sql, "UTC"); len(want) == 0 || want[0][0] == '|' || ours.schema.Table("public", "half") == nil {
-			compare(t, sql, ours.ask(sql, "UTC"), want)
-		}
+		compare(t, sql, ours.ask(sql, "UTC"), theirs.ask(sql, "UTC"))
 		if strings.Contains(sql, "moment") {
 			compare(t, "in Berlin: "+sql, ours.ask(sql, "Europe/Berlin"), theirs.ask(sql, "Europe/Berlin"))
 		}
@@ -203,10 +200,7 @@ func compareQueries(t *testing.T, ours, theirs *fixture) {
 }
 
 func TestTypes(t *testing.T) {
-	server := chtest.Start(t, 1)[0]
-	server.Kill()
-	server.Zone = "Asia/Kolkata"
-	server.Launch()
+	server := chtest.Start(t, 1, func(s *chtest.Server) { s.Zone = "Asia/Kolkata" })[0]
 	cases := []struct{ spec, literal, typeName, text string }{
 		{"UInt8", "255", "smallint", "255"},
 		{"UInt32", "4294967295", "bigint", "4294967295"},

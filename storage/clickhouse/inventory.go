@@ -16,7 +16,7 @@ import (
 	"github.com/cubist-db/cubist/storage"
 )
 
-// inventory remembers how many cells each partition has. A partition that is gone reads as empty, so a roll-up first
+// inventory remembers how many cells each partition has. A partition that is gone reads as empty, so a roll-up
 // compares these with the catalog: a shard that has lost data must not give a smaller sum.
 type inventory struct {
 	tables sync.Map // of *holdings, by name
@@ -102,11 +102,12 @@ func (s *store) verify(ctx context.Context, readings []*reading, age time.Durati
 	return nil
 }
 
-// read runs a statement over some readings between the checks that make its result whole.
+// read runs a statement over some readings, and then checks that its result is whole. Lost cells do not come back, so a
+// check afterwards covers a statement of any length.
 func (s *store) read(ctx context.Context, readings []*reading, statement func() error) error {
-	err := s.verify(ctx, readings, inventoryLife)
+	err := statement()
 	if err == nil {
-		err = statement()
+		err = s.verify(ctx, readings, inventoryLife)
 	}
 	switch {
 	case !s.node.Protected():
