@@ -5,6 +5,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/jackc/pgerrcode"
+
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
@@ -30,6 +33,12 @@ var like = searching(binaryPrepared(1, parseLike, func(n *node, pattern string, 
 		}
 		s = strings.ToLower(s)
 	}
+	if reaching, unfinished := strings.CutPrefix(pattern, endsInEscape); unfinished {
+		if matchLike(s, reaching) {
+			return value.Null, sqlerr.New(pgerrcode.InvalidEscapeSequence, "LIKE pattern must not end with escape character")
+		}
+		return n.matched(false)
+	}
 	return n.matched(matchLike(s, pattern))
 }))
 
@@ -37,7 +46,21 @@ var like = searching(binaryPrepared(1, parseLike, func(n *node, pattern string, 
 const (
 	anyText      = 0xFE
 	anyCharacter = 0xFF
+	// endsInEscape marks a pattern that matches nothing. The rest matches the text that gets as far as the escape, and fails.
+	endsInEscape = "\xFD"
 )
+
+// unfinishedLike wants a character to be left for the escape. PostgreSQL does not after a % with _ among the wildcards that follow.
+func unfinishedLike(parsed string) string {
+	run := len(parsed)
+	for run > 0 && parsed[run-1] >= anyText {
+		run--
+	}
+	if strings.Contains(parsed[run:], string([]byte{anyText, anyCharacter})) {
+		return endsInEscape + parsed
+	}
+	return endsInEscape + parsed + string([]byte{anyCharacter, anyText})
+}
 
 func parseLike(n *node, pattern string) (string, error) {
 	if n.ignoresCase() {
@@ -56,7 +79,7 @@ func parseLike(n *node, pattern string) (string, error) {
 			c = anyCharacter
 		case '\\':
 			if i++; i == len(pattern) {
-				return "", ErrDelegate // an error, but only for text that gets this far
+				return unfinishedLike(string(parsed)), nil
 			}
 			c = pattern[i]
 		}

@@ -249,7 +249,13 @@ func (s *scope) aggregate(e *tree.Expr) string {
 		return "toInt64(ifNull(" + apply("count", args...) + ", 0))"
 	case e.Name == "sum" && e.Type.Is(value.Int8):
 		return s.checked(e.Type, apply("sum", "toNullable(toInt128("+args[0]+"))"))
-	case e.Name == "sum" && e.Type.Is(value.Numeric), e.Name == "sum" && e.Type.Is(value.Float8):
+	case e.Name == "sum" && e.Type.Is(value.Float8): // ClickHouse's overflows without an error, and is never -0
+		sum := apply("sum", call("toNullable", args[0]))
+		overflow := chclient.Raise(fmt.Sprintf("NOT isFinite(%s) AND %s", sum, apply("min", call("isFinite", args[0]))),
+			pgerrcode.NumericValueOutOfRange, "value out of range: overflow")
+		minusZero := apply("min", fmt.Sprintf("reinterpretAsUInt64(%s) = %d", args[0], uint64(1)<<63))
+		return fmt.Sprintf("if(%s + ifNull(%s, 0) = 1, -0., %s)", overflow, minusZero, sum)
+	case e.Name == "sum" && e.Type.Is(value.Numeric):
 		return s.sized(e, apply("sum", call("toNullable", s.sized(e, args[0]))))
 	case e.Name == "max" && e.Type.IsFloat():
 		return fmt.Sprintf("if(%s, nan, %s)", apply("max", call("isNaN", args[0])), apply("max", call("toNullable", args[0])))

@@ -104,19 +104,27 @@ func (a aggregation) lower() *tree.Expr {
 	case "regr_count":
 		return cast(t, "coalesce($0, 0)", a.of(t, e.Name, a.args...))
 	case "corr", "regr_slope", "regr_intercept": // where these are undefined, DuckDB may give NaN
-		return sql(t, "CASE WHEN $1 <> 0 AND ($2 <> 0 OR $3) THEN $0 END", a.of(t, e.Name, a.args...),
-			a.of(t, "regr_sxx", a.args...), a.of(t, "regr_syy", a.args...), a.constant(value.OfBool(e.Name != "corr"), value.Bool))
+		return sql(t, "CASE WHEN $1 <> 0 AND ($2 <> 0 OR $3) THEN coalesce($0, CAST('NaN' AS DOUBLE)) END", a.of(t, e.Name, a.args...),
+			a.ofPair("regr_sxx"), a.ofPair("regr_syy"), a.constant(value.OfBool(e.Name != "corr"), value.Bool))
 	case "regr_r2":
-		return sql(t, "CASE WHEN $1 <> 0 AND $2 = 0 THEN 1 WHEN $1 <> 0 THEN $0 END", a.of(t, e.Name, a.args...), a.of(t, "regr_sxx", a.args...), a.of(t, "regr_syy", a.args...))
+		return sql(t, "CASE WHEN $1 <> 0 AND $2 = 0 THEN 1 WHEN $1 <> 0 THEN $0 END", a.of(t, e.Name, a.args...), a.ofPair("regr_sxx"), a.ofPair("regr_syy"))
 	case "string_agg", "array_agg":
 		return a.collect()
 	case "lag", "lead", "first_value", "last_value", "nth_value":
 		return a.neighbour()
 	}
+	if slices.Contains(sameAggregates, e.Name) && t.IsFloat() && len(a.args) == 2 {
+		return a.ofPair(e.Name)
+	}
 	if slices.Contains(sameAggregates, e.Name) && (t.IsInteger() || t.IsFloat() || t.Is(value.Bool)) {
 		return cast(t, "$0", a.of(t, e.Name, a.args...))
 	}
 	return nil
+}
+
+// ofPair applies one of DuckDB's statistics of two floats.
+func (a aggregation) ofPair(name string) *tree.Expr {
+	return a.finite(a.of(value.Float8, name, a.args...), a.args...)
 }
 
 func (a aggregation) extreme(arg *tree.Expr) *tree.Expr {

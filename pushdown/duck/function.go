@@ -138,22 +138,25 @@ func integerArithmetic(e *tree.Expr, args []*tree.Expr) *tree.Expr {
 	return nil
 }
 
+// like leaves a pattern that ends in a backslash to Go: PostgreSQL fails only if the match gets that far.
 func (l *lowering) like(e *tree.Expr, args []*tree.Expr) *tree.Expr {
-	subject, pattern := args[0], args[1]
-	template := "($0 LIKE $1)"
-	if !isKnown(pattern) || strings.Contains(pattern.Value.Text(), `\`) {
-		template = `($0 LIKE $1 ESCAPE '\')`
-	}
+	pattern, template := args[1], "$0 LIKE $1"
 	if strings.HasSuffix(e.Name, "*") {
 		if e.Collation != "" {
 			return nil
 		}
-		subject, pattern = sql(value.Text, "lower($0)", subject), sql(value.Text, "lower($0)", pattern)
+		template = "lower($0) LIKE lower($1)"
+	}
+	if !isKnown(pattern) || strings.Contains(pattern.Value.Text(), `\`) {
+		template += ` ESCAPE '\'`
 	}
 	if strings.HasPrefix(e.Name, "!") {
-		template = "(NOT " + template + ")"
+		template = "NOT (" + template + ")"
 	}
-	return sql(value.Bool, template, subject, pattern)
+	if isKnown(pattern) && !strings.HasSuffix(pattern.Value.Text(), `\`) {
+		return sql(value.Bool, "("+template+")", args...)
+	}
+	return l.guarded(e, args, template, `NOT suffix($1, '\')`)
 }
 
 // call gives nil for what package eval must do.

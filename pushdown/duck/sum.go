@@ -5,8 +5,11 @@ import (
 	"math/big"
 	"strings"
 
+	"github.com/jackc/pgerrcode"
+
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown/duck/driver"
 )
 
 // sum gives nil for what is not supported.
@@ -17,7 +20,7 @@ func (a aggregation) sum(arg *tree.Expr) *tree.Expr {
 	case t.Is(value.Int8):
 		return cast(Decimal(MaxDigits, 0), "$0", a.of(value.Numeric, "sum", arg))
 	case t.IsFloat(): // DuckDB begins with 0, so it never gives -0
-		return cast(t, "CASE WHEN $0 = 0 AND $1 THEN -$0 ELSE $0 END", a.of(t, "sum", arg), a.of(value.Bool, "bool_and", sql(value.Bool, "signbit($0)", arg)))
+		return a.finite(cast(t, "CASE WHEN $0 = 0 AND $1 THEN -$0 ELSE $0 END", a.of(t, "sum", arg), a.of(value.Bool, "bool_and", sql(value.Bool, "signbit($0)", arg))), arg)
 	case t.Is(value.Interval) && !a.bound.Distinct:
 		part := func(template string) *tree.Expr {
 			return cast(value.Int8, "$0", a.of(value.Int8, "sum", sql(value.Int8, template, arg)))
@@ -40,6 +43,16 @@ func (a aggregation) sum(arg *tree.Expr) *tree.Expr {
 		return a.withScale(total, d.scale)
 	}
 	return a.withScale(total, a.where(tree.NewIs(d.number, "not null")).of(value.Int4, "max", d.scale))
+}
+
+// finite fails if a result is not, though all the floats that it comes from are.
+func (a aggregation) finite(result *tree.Expr, args ...*tree.Expr) *tree.Expr {
+	all := tree.True
+	for _, arg := range args {
+		all = tree.NewAnd(all, sql(value.Bool, "isfinite($0)", arg))
+	}
+	overflow := driver.Raise(pgerrcode.NumericValueOutOfRange, "'value out of range: overflow'")
+	return cast(result.Type, "CASE WHEN $1 AND NOT isfinite($0) THEN "+overflow+" ELSE $0 END", result, a.of(value.Bool, "bool_and", all))
 }
 
 // roomToAdd reports whether a trillion of number fit a decimal.
@@ -79,7 +92,7 @@ func (a aggregation) tally(arg *tree.Expr) *tree.Expr {
 
 func (a aggregation) average(arg *tree.Expr) *tree.Expr {
 	if arg.Type.IsFloat() {
-		return a.of(value.Float8, "avg", arg)
+		return a.finite(a.of(value.Float8, "avg", arg), arg)
 	}
 	total := a.sum(arg)
 	switch {
@@ -95,7 +108,10 @@ func (a aggregation) average(arg *tree.Expr) *tree.Expr {
 func (a aggregation) spread(arg *tree.Expr) *tree.Expr {
 	name := a.bound.Name
 	if arg.Type.IsFloat() {
-		return a.of(value.Float8, name, arg)
+		// Any value that is not finite makes it NaN, even if it is the only one.
+		finite := sql(value.Bool, "isfinite($0)", arg)
+		return sql(value.Float8, "CASE WHEN $1 OR $2 < $3 THEN $0 ELSE CAST('NaN' AS DOUBLE) END", a.finite(a.where(finite).of(value.Float8, name, arg), arg),
+			a.of(value.Bool, "bool_and", finite), a.of(value.Int8, "count", arg), integer(map[bool]int{true: 1, false: 2}[strings.HasSuffix(name, "_pop")]))
 	}
 	if a.bound.Distinct { // distinct values need not have distinct squares
 		return nil

@@ -124,3 +124,18 @@ SELECT word || '$1 $0', replace(word, 'a', '$2'), CASE word WHEN 'a' THEN 1 END,
 SELECT current_date - current_date, localtimestamp(0) IS NULL, concat_ws('-', 1, NULL, 2), make_interval(days := 2), '\x01ff'::bytea, 'a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11'::uuid
 SELECT (day, day + 1) OVERLAPS (date '2024-01-01', date '2024-02-01') FROM t ORDER BY id
 SELECT ROW(id, day) IS NULL, ROW(id, day) IS NOT NULL, (ROW(id, word)).f2, (t).day FROM t ORDER BY id
+-- The edges of floats and patterns
+SELECT sum(1e308::float8 + id) FROM t
+SELECT sum(3e38::real + id::real) FROM t
+SELECT avg(1e308::float8 + id) FROM t
+SELECT sum(1e308::float8 + id) OVER (ORDER BY id) FROM t ORDER BY id
+SELECT sum(1e308::float8 + id) FILTER (WHERE id = 1), sum(x), avg(x), sum(-x) FROM (SELECT id, CASE id WHEN 1 THEN 'Infinity' ELSE 1e0::float8 END AS x FROM t) s
+SELECT var_pop(1e200::float8 * id) FROM t
+SELECT covar_pop(1e200::float8 * id, 1e200::float8 * id) FROM t
+SELECT regr_sxx(id, 1e200::float8 * id) FROM t
+SELECT x, var_pop(x), stddev(x), stddev_pop(x), var_samp(x), sum(x), avg(x) FROM unnest('{NaN,NaN,Infinity,1,NULL}'::float8[]) x GROUP BY x ORDER BY x
+SELECT var_pop(x), stddev(x), covar_pop(x, x), corr(x, x), regr_slope(x, x), regr_avgx(x, x), regr_sxx(x, x), regr_r2(x, x) FROM unnest('{2,Infinity,1}'::float8[]) x
+SELECT var_pop(x), stddev(x), covar_samp(x, x), corr(x, x), regr_intercept(x, x), min(x), max(x) FROM unnest('{2,NaN,1}'::float8[]) x
+SELECT word LIKE 'x\', word NOT ILIKE 'b\', word LIKE word || '\', word LIKE 'a\\', word || '\' LIKE word || '\\', code LIKE '\a%' FROM t ORDER BY id
+SELECT word || 'z' LIKE 'a\' FROM t ORDER BY id
+SELECT word LIKE ANY (ARRAY['x\', 'a']), word LIKE 'x#' ESCAPE '#', word ILIKE '\b', word LIKE '\' ESCAPE '' FROM t ORDER BY id
