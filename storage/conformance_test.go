@@ -139,6 +139,31 @@ func lookups(f *fixture) {
 	parts := []storage.Part{{Segment: f.seal(drafts[0])}, {Segment: f.seal(drafts[1])}}
 	f.check(&storage.Rollup{Cube: f.cube, Parts: parts, Keys: []storage.Term{{Attribute: 3}}, Aggregates: []storage.Aggregate{{}}}, joined, nil)
 
+	// Each type of attribute comes from a lookup, whose keys lie close together or far apart.
+	for _, step := range []int64{1, 1 << 40} {
+		partners, facts, own := f.rows(300), f.rows(400), f.spec(1, base)
+		for i, row := range partners {
+			row[10] = value.OfInt(int64(i-9) * step)
+		}
+		joined = nil
+		for i, row := range facts {
+			row[10] = value.OfInt(int64(i-9) * step)
+			joined = append(joined, slices.Concat(make([]value.Value, dimensions), row[dimensions:]))
+			if i < len(partners) {
+				copy(joined[i], partners[i][:dimensions])
+			}
+		}
+		own.Lookups = []storage.Lookup{{Rows: []*value.Batch{batchOf(f.types, partners)}, Foreign: []storage.Input{{Column: 10}}, Primary: []int{10}}}
+		for i := range own.Attributes {
+			own.Attributes[i].Table = 1
+		}
+		drafts, _ := f.load(own, facts)
+		parts := []storage.Part{{Segment: f.seal(drafts[0])}}
+		for _, attribute := range base {
+			f.check(&storage.Rollup{Cube: f.cube, Parts: parts, Keys: []storage.Term{{Attribute: attribute}}, Aggregates: []storage.Aggregate{{}}}, joined, nil)
+		}
+	}
+
 	spec.Lookups[1] = lookup(false, 1, 1)
 	_, err := f.store.Load(f.Context(), spec)
 	if repeated, ok := errors.AsType[*storage.RepeatedKeyError](err); !ok || repeated.Lookup != 1 {

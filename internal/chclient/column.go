@@ -200,6 +200,19 @@ func (c *Column) Append(v value.Value) {
 	c.data = c.data[:start+c.width]
 }
 
+// AppendInts adds rows, none of them NULL, to a column of integers of up to 64 bits.
+func (c *Column) AppendInts(ints []int64) {
+	if c.rows += len(ints); c.nullable {
+		c.nulls = append(c.nulls, make([]byte, len(ints))...)
+	}
+	start, end := len(c.data), len(c.data)+c.width*len(ints)
+	data := slices.Grow(c.data, end+8-start)[:end+8]
+	for i, n := range ints { // each overwrites the high bytes of the one before
+		binary.LittleEndian.PutUint64(data[start+i*c.width:], uint64(n))
+	}
+	c.data = data[:end]
+}
+
 // Reset empties a column that is written.
 func (c *Column) Reset() { c.rows, c.nulls, c.data = 0, c.nulls[:0], c.data[:0] }
 

@@ -140,6 +140,7 @@ func compareRaw(a, b value.Value) int { return value.Compare(value.Text, a, b) }
 // input gives the raw value of argument number arg.
 func (c codec) input(arg int) input {
 	in := input{spec: nullable(c.spec), of: func(args []value.Value) value.Value { return c.encode(args[arg]) }}
+	in.plain = c.form == integerForm && arg == 0
 	switch column := fmt.Sprint("$", arg); {
 	case c.form == integerForm, c.form == textForm && c.t.IsText() && !c.t.Is(value.Bpchar):
 		in.sql = column

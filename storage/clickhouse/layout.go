@@ -98,16 +98,16 @@ func (l *layout) digest(attributes []int) string {
 }
 
 // shardKey spreads rows by shard_by if they have it, and otherwise by all their attributes. Roll-ups merge the cells of
-// all shards, so no answer depends on it.
-func (l *layout) shardKey(attributes []int) string {
+// all shards, so no answer depends on it. raws has the SQL of each attribute.
+func (l *layout) shardKey(attributes []int, raws []string) string {
 	if i := slices.IndexFunc(attributes, func(a int) bool {
 		return l.cube.ShardBy != nil && tree.Equal(l.cube.Attributes[a].Expr, l.cube.ShardBy)
 	}); i >= 0 {
 		attributes = attributes[i : i+1]
 	}
 	hashes := []string{"0"}
-	for _, name := range attributeNames(attributes) {
-		hashes = append(hashes, "ifNull(cityHash64("+name+"), 0)")
+	for _, attribute := range attributes {
+		hashes = append(hashes, "ifNull(cityHash64("+raws[attribute]+"), 0)")
 	}
 	return "cityHash64(" + list(hashes) + ")"
 }

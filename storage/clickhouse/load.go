@@ -3,6 +3,7 @@ package clickhouse
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -14,14 +15,14 @@ import (
 	"github.com/cubist-db/cubist/storage"
 )
 
-// flushBytes is how much a worker gathers for one INSERT.
-const flushBytes = 8 << 20
-
 // field is a column of the rows that a load aggregates: an attribute's raw value, or a measure's input.
 type field struct {
 	name string
 	input
 	args []storage.Input
+	// An attribute from a lookup is staged as a small number if it can be, as ClickHouse groups by those many times faster.
+	// codes then has that of each of the lookup's rows.
+	codes []uint16
 }
 
 // loader has ClickHouse aggregate rows into the first cuboids of all its pieces at once. The rows are those of a query,
@@ -32,12 +33,14 @@ type loader struct {
 	spec       *storage.Load
 	attributes []int
 	fields     []field
+	raws       []string // by attribute, its raw value in terms of the fields
 	pieces     []*piece
 	aggregated bool
 
 	query string
 
 	stageID string
+	staging string // the INSERT into the stage
 	lookups []*lookup
 	workers []*worker
 }
@@ -57,12 +60,14 @@ func (s *store) newLoader(ctx context.Context, spec *storage.Load) (*loader, err
 		return nil, err
 	}
 	l := &loader{site: site, ctx: ctx, spec: spec, attributes: slices.Compact(slices.Sorted(slices.Values(slices.Concat(spec.Cuboids...))))}
+	l.raws = make([]string, len(l.codecs))
 	for _, attribute := range l.attributes {
-		l.fields = append(l.fields, field{attributeName(attribute), l.codecs[attribute].input(0), spec.Attributes[attribute : attribute+1]})
+		l.raws[attribute] = attributeName(attribute)
+		l.fields = append(l.fields, field{name: attributeName(attribute), input: l.codecs[attribute].input(0), args: spec.Attributes[attribute : attribute+1]})
 	}
 	for i, k := range l.keepers {
 		for j, in := range k.inputs {
-			l.fields = append(l.fields, field{inputName(i, j), in, spec.Measures[i]})
+			l.fields = append(l.fields, field{name: inputName(i, j), input: in, args: spec.Measures[i]})
 		}
 	}
 	for range spec.Pieces {
@@ -93,9 +98,12 @@ func (l *loader) openStage() error {
 		}
 		l.lookups = append(l.lookups, joined)
 	}
-	fields := append(slices.Clip(l.fields), field{name: "piece", input: input{spec: "UInt32"}})
+	for i, attribute := range l.attributes {
+		l.code(&l.fields[i], attribute)
+	}
+	fields := append(slices.Clip(l.fields), field{name: "piece", input: input{spec: unsignedOf(len(l.pieces))}})
 	for range max(1, l.spec.Limits.Workers) {
-		w := &worker{loader: l, partners: make([]int, len(l.lookups))}
+		w := &worker{loader: l, partners: make([][]int32, len(l.lookups))}
 		for _, f := range fields {
 			column, err := chclient.NewColumn(f.name, f.spec)
 			if err != nil {
@@ -110,7 +118,31 @@ func (l *loader) openStage() error {
 		columns = append(columns, f.name+" "+f.spec)
 	}
 	l.stageID = l.claim()
+	l.staging = l.insertInto(l.stageOf(l.stageID), l.shardKey(l.attributes, l.raws)) + " VALUES"
 	return l.create(l.ctx, l.shards, l.stageOf(l.stageID), "("+list(columns)+") ENGINE = Log")
+}
+
+// code turns an attribute's field into numbers, if it comes from a lookup and has few enough values.
+func (l *loader) code(f *field, attribute int) {
+	from, c := f.args[0], l.codecs[attribute]
+	if from.Table == 0 {
+		return
+	}
+	if codes, raws := l.lookups[from.Table-1].code(from.Column, c); len(raws) > 0 {
+		f.codes, f.spec = codes, unsignedOf(len(raws))
+		l.raws[attribute] = fmt.Sprintf("if(%s = 0, NULL, arrayElement(%s, %[1]s))", f.name, chclient.Array(raws, c.spec))
+	}
+}
+
+// unsignedOf gives the narrowest type for the numbers up to most.
+func unsignedOf(most int) string {
+	switch {
+	case most <= math.MaxUint8:
+		return "UInt8"
+	case most <= math.MaxUint16:
+		return "UInt16"
+	}
+	return "UInt32"
 }
 
 func (s *store) Pull(ctx context.Context, spec *storage.Load, login, sql string, columns int) (storage.Loader, error) {
@@ -184,12 +216,15 @@ func (l *loader) aggregate(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		keys := attributeNames(attributes)
+		var raws []string
+		for _, attribute := range attributes {
+			raws = append(raws, l.raws[attribute])
+		}
 		cells := func(from string) string {
-			return " SELECT " + list(id, keys, l.firsts()) + " FROM " + from + groupBy(append(keys, "piece"))
+			return " SELECT " + list(id, raws, l.firsts()) + " FROM " + from + groupBy(append(attributeNames(attributes), "piece"))
 		}
 		if l.query != "" {
-			err = l.entry.Exec(ctx, l.insertInto(table, l.shardKey(attributes))+cells(l.query), l.settings...)
+			err = l.entry.Exec(ctx, l.insertInto(table, l.shardKey(attributes, l.raws))+cells(l.query), l.settings...)
 		} else {
 			err = execOnEach(ctx, l.shards, "INSERT INTO "+l.local(table)+cells(l.local(l.stageOf(l.stageID))), l.settings...)
 		}

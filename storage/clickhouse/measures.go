@@ -31,6 +31,8 @@ type input struct {
 	spec string
 	of   func(args []value.Value) value.Value
 	sql  string // the same in ClickHouse, or empty if only Go can compute it
+	// plain says that of gives an integer in the first argument as it is.
+	plain bool
 }
 
 type column struct {
@@ -95,7 +97,7 @@ func firstOf(values []value.Value) value.Value { return values[0] }
 
 func asItIs(results []value.Value) (value.Value, error) { return results[0], nil }
 
-var present = input{"UInt8", func(args []value.Value) value.Value { return value.OfBool(!args[0].IsNull()) }, "isNotNull($0)"}
+var present = input{spec: "UInt8", of: func(args []value.Value) value.Value { return value.OfBool(!args[0].IsNull()) }, sql: "isNotNull($0)"}
 
 func counter(m catalog.Measure) keeper {
 	if len(m.Args) == 0 {
@@ -136,7 +138,7 @@ func floatAdder() keeper {
 	met := fmt.Sprintf("groupBitOr(toUInt8(ifNull(%d * (NOT isFinite($0)) + %d * (reinterpretAsUInt64($0) != %d), 0)))",
 		metNonFinite, metOtherThanMinusZero, uint64(1)<<63)
 	return keeper{
-		inputs:  []input{{nullable("Float64"), firstOf, "$0"}},
+		inputs:  []input{{spec: nullable("Float64"), of: firstOf, sql: "$0"}},
 		columns: []column{{nullable("Float64"), "sum($0)", "sum"}, {"UInt8", met, "groupBitOr"}},
 		finish: func(results []value.Value) (value.Value, error) {
 			switch sum, met := results[0], results[1].Int(); {
