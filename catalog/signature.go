@@ -74,6 +74,9 @@ func (s signer) table(table *tree.Table) {
 			if file.Header != nil {
 				s.write("header", *file.Header)
 			}
+			if file.HeaderLine > 0 {
+				s.write("header line", file.HeaderLine)
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 	options := []projectfile.Text{table.Path, table.Format, table.Delimiter, table.ReadyMarker, table.DateFormat, table.DecimalSeparator, table.Encoding}
 	switch isDatabase := d.Outline.Source.URL != "" && !d.Outline.Source.IsFolder(); {
 	// A database knows its own columns, so a file that lists them serves for either kind of source.
-	case table.Header == nil && (table.Columns == nil || isDatabase) && !slices.ContainsFunc(options, projectfile.Text.Given):
+	case table.Header == nil && table.HeaderLine.Value == 0 && (table.Columns == nil || isDatabase) && !slices.ContainsFunc(options, projectfile.Text.Given):
 		return nil
 	case pattern.Name == "":
 		return table.Fault("how to read files is said for one table, not for a schema")
@@ -127,7 +127,7 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 	}
 	file := catalog.FileTable{
 		Schema: pattern.Schema, Name: pattern.Name, Path: table.Path.Value, Format: format,
-		Delimiter: table.Delimiter.Value, ReadyMarker: table.ReadyMarker.Value,
+		Delimiter: table.Delimiter.Value, ReadyMarker: table.ReadyMarker.Value, HeaderLine: table.HeaderLine.Value,
 		DateFormat: table.DateFormat.Value, DecimalSeparator: table.DecimalSeparator.Value, Encoding: table.Encoding.Value,
 	}
 	if table.Header != nil {

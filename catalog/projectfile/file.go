@@ -22,6 +22,7 @@ type Table struct {
 	Path              Text    `yaml:"path" help:"A file or sub-folder, relative to the source"`
 	Format            Text    `yaml:"format" help:"parquet or csv; by default the extension tells"`
 	Header            *Bool   `yaml:"header" help:"Whether a CSV file names its columns"`
+	HeaderLine        Count   `yaml:"header_line" help:"The line of a CSV file's header, where a title above it leaves that in doubt"`
 	Delimiter         Text    `yaml:"delimiter" help:"Between the fields of a CSV file"`
 	Columns           Columns `yaml:"columns" help:"Names and types; without a header, in the file's order"`
 	ReadyMarker       Text    `yaml:"ready_marker" help:"Files count only once a file of this name is beside or above them"`

@@ -49,11 +49,13 @@ type csvFile struct {
 	place
 	file
 	delimiter string
-	skip      int  // the lines before the first row
+	skip      int  // the lines before the header
 	spaced    bool // a space follows each delimiter
 	names     []string
 	rows      int64
 	blankRows bool
+	// shortRow is set once DuckDB has refused a row of one field, and spaceLines if all that it would refuse hold only spaces.
+	shortRow, spaceLines bool
 }
 
 func (s *source) csvLayout(ctx context.Context, p place, f file) (*layout, error) {
@@ -61,7 +63,19 @@ func (s *source) csvLayout(ctx context.Context, p place, f file) (*layout, error
 	if err := c.findHeader(ctx); err != nil {
 		return nil, err
 	}
-	return c.typeColumns(ctx)
+	l, err := c.typeColumns(ctx)
+	if c.shortRow && c.onlyBlanksAreShort(ctx) {
+		c.spaceLines = true
+		return c.typeColumns(ctx)
+	}
+	return l, cmp.Or(context.Cause(ctx), err)
+}
+
+// onlyBlanksAreShort reads the file strictly but for rows that lack fields, and reports whether all of those are blank.
+func (c *csvFile) onlyBlanksAreShort(ctx context.Context) bool {
+	short, err := c.db.Query(ctx, fmt.Sprintf("SELECT 1 FROM read_csv(%s, %s, null_padding = true, nullstr = chr(30), parallel = false) WHERE %s IS NULL AND %s LIMIT 1",
+		c.paths(c.file), c.headedOptions(), fieldName(len(c.names)-1), c.notBlank()), value.Int8)
+	return err == nil && len(short) == 0
 }
 
 func fieldName(i int) string { return "f" + strconv.Itoa(i) }
@@ -79,7 +93,7 @@ func (c *csvFile) options(delimiter, quote string, width int) string {
 
 // head reads the first rows leniently. A row is as long as it is written. Blank lines count only at a width of 1.
 func (c *csvFile) head(ctx context.Context, delimiter, quote string, width int) ([][]string, error) {
-	options := c.options(delimiter, quote, width) + ", strict_mode = false, parallel = false"
+	options := c.options(delimiter, quote, width) + ", strict_mode = false, parallel = false, skip = " + strconv.Itoa(c.skip)
 	if width > 1 {
 		options += ", null_padding = true, nullstr = chr(30)"
 	}
@@ -126,62 +140,85 @@ func (c *csvFile) findHeader(ctx context.Context) error {
 		}
 		return nil
 	}
-	if first < 0 {
+	head := c.number(rows, lines)
+	if len(head) == 0 {
 		return badFile(c.path, "it is empty, so it has no header")
 	}
-	header := slices.IndexFunc(rows, isHeader(rows))
-	if header < 0 {
-		header = first
+	header, err := c.pickHeader(head)
+	if err != nil {
+		return err
 	}
-	c.names = rows[header]
-	if i := slices.IndexFunc(c.names, looksLikeValue.MatchString); i >= 0 && c.Header == nil {
-		return badFile(c.path, "its first row has %q where a column's name should be; set the table's option header to true or false", c.names[i])
+	c.names = header.cells
+	if i := slices.IndexFunc(c.names, looksLikeValue.MatchString); i >= 0 && c.Header == nil && c.HeaderLine == 0 {
+		return badFile(c.path, "line %d has %q where a column's name should be; set the table's option header to true or false, or below a title its option header_line",
+			header.line, c.names[i])
 	}
-	// Blank lines are not among the rows, but count as lines.
-	heading := slices.MaxFunc(c.names, func(a, b string) int { return len(a) - len(b) })
-	heading, _, _ = strings.Cut(strings.NewReplacer("\r", "\n", `"`, "\n").Replace(heading), "\n")
-	passed := 0
-	for i, line := range lines {
-		text := strings.Join(line, "")
-		if passed >= nonBlank(rows[:header]) && text != "" && strings.Contains(text, heading) {
-			c.skip, c.spaced = i, len(c.names) > 1 && strings.Count(text, c.delimiter+" ") == len(c.names)-1
-			return nil
+	c.spaced = len(c.names) > 1 && header.line <= len(lines) && strings.Count(strings.Join(lines[header.line-1], ""), c.delimiter+" ") == len(c.names)-1
+	return c.skipTo(ctx, header)
+}
+
+// skipTo finds how much DuckDB must skip to begin at the header. To it, a quoted field's lines are one.
+func (c *csvFile) skipTo(ctx context.Context, header headRow) error {
+	for c.skip = header.line - 1; c.skip > 0; c.skip-- {
+		rows, err := c.head(ctx, c.delimiter, quoteFor(c.delimiter), min(2*len(c.names)+16, maxColumns+1))
+		if err != nil || len(rows) > 0 && slices.Equal(rows[0], c.names) {
+			return err
 		}
-		if strings.Trim(text, c.delimiter+`" `) != "" {
-			passed++
+	}
+	if header.line > 1 {
+		return badFile(c.path, "its header cannot be told from the lines above it; remove them")
+	}
+	return nil
+}
+
+func (c *csvFile) pickHeader(head []headRow) (headRow, error) {
+	if c.HeaderLine > 0 {
+		if i := slices.IndexFunc(head, func(row headRow) bool { return row.line == c.HeaderLine }); i >= 0 {
+			return head[i], nil
+		}
+		return headRow{}, badFile(c.path, "no row begins on line %d, which the table's option header_line names", c.HeaderLine)
+	}
+	header, rival := chooseHeader(head)
+	if rival > 0 {
+		var odd string
+		if words := wordsAboveValues(head[rival].cells, head[rival+1:]); words != nil {
+			odd = fmt.Sprintf("%.60q is not like the values below it, so ", words[0])
+		}
+		return headRow{}, badFile(c.path, "%sline %d (%.60q) may be the header, or a title above the header on line %d (%.60q); set the table's option header_line: %[2]d or header_line: %[4]d",
+			odd, head[header].line, strings.Join(head[header].cells, c.delimiter), head[rival].line, strings.Join(head[rival].cells, c.delimiter))
+	}
+	return head[header], nil
+}
+
+// number finds the lines of the rows that are not blank. DuckDB passes over empty lines, and a row may have several.
+func (c *csvFile) number(rows, lines [][]string) (head []headRow) {
+	isBlank := func(line string) bool { return strings.Trim(strings.TrimSpace(line), c.delimiter+"\" \t") == "" }
+	next := 0
+	skipBlanks := func() bool {
+		start := next
+		for next < len(lines) && isBlank(strings.Join(lines[next], "")) {
+			next++
+		}
+		return next > start
+	}
+	for _, row := range rows {
+		for i := range slices.DeleteFunc(strings.FieldsFunc(strings.Join(row, c.delimiter), func(r rune) bool { return r == '\n' || r == '\r' }), isBlank) {
+			if afterBlank := skipBlanks(); i == 0 {
+				head = append(head, headRow{row, next + 1, afterBlank})
+			}
+			next++
 		}
 	}
-	return badFile(c.path, "its header cannot be told from the lines above it; remove them")
+	return head
 }
 
 var looksLikeValue = regexp.MustCompile(`^[-+]?\d[-+\d.,/: TZ]*$`)
-
-func filled(row []string) (count int) {
-	for _, field := range row {
-		if field != "" {
-			count++
-		}
-	}
-	return count
-}
 
 func nonBlank(rows [][]string) (count int) {
 	for _, row := range rows {
 		count += min(filled(row), 1)
 	}
 	return count
-}
-
-// isHeader gives the test that tells a header from the titles and notes above it, which fill few of the columns.
-func isHeader(rows [][]string) func(row []string) bool {
-	widest := 0
-	for _, row := range rows {
-		widest = max(widest, filled(row))
-	}
-	return func(row []string) bool {
-		unnamedIndex := len(row) == 2 && row[0] == "" && row[1] != "" && widest == 2
-		return filled(row)*2 > widest || unnamedIndex
-	}
 }
 
 // split gives the first rows, divided at the delimiter that gives most of them the same number of fields.
@@ -248,6 +285,7 @@ func (c *csvFile) explain(ctx context.Context, err error) error {
 	switch fields := errorFields.FindStringSubmatch(message); {
 	case fields != nil:
 		found := fields[2]
+		c.shortRow = found == "1"
 		if count, _ := strconv.Atoi(found); count > len(c.names) { // DuckDB stops counting
 			found = "more"
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -38,36 +39,85 @@ func columns(t *testing.T, pairs ...string) (all []tree.TableColumn) {
 func TestCSVAsPeopleSaveIt(t *testing.T) {
 	f := open(t)
 	for name, text := range map[string]string{
-		"clean":           cleanCSV,
-		"semicolons":      respelled("a, ", "a, ", ",", ";"),
-		"decimal commas":  respelled("a, ", "a, ", ",", ";", "1234.50", "1.234,50", "0.05", "0,05"),
-		"tabs":            respelled("a, ", "a, ", ",", "\t"),
-		"bars":            respelled("a, ", "a, ", ",", "|"),
-		"mark and CRLF":   "\ufeff" + respelled("\n", "\r\n"),
-		"CR":              respelled("\n", "\r"),
-		"no last newline": strings.TrimSpace(cleanCSV),
-		"empty rows":      "\n" + respelled("\n2", "\n\n,,,,\n2") + ",,,,\n\n",
-		"title":           "Sales report\nMade on 2024-12-31, by hand\n\n" + cleanCSV,
-		"padded title":    "Sales report,,,,\n,,,,\n" + cleanCSV,
-		"separator hint":  "sep=;\n" + respelled("a, ", "a, ", ",", ";"),
-		"headings":        respelled("id,sold_on,zip", `ID," Sold On ",Zip`),
-		"last delimiter":  respelled("\n", ",\n"),
-		"spaces":          respelled("1234.50", " 1234.50 ", "2,2024-02-01", " 2, 2024-02-01"),
-		"spaced":          respelled(",,,", ", , , ", "a, ", "a, ", ",", ", "),
-		"exponent":        respelled("1234.50", "1.2345E+03", "-0.05", "-5e-2"),
-		"thousands":       respelled("1234.50", `"1,234.50"`, "-0.05", "(0.05)"),
-		"null marks":      respelled(",,,\n", ",,,N/A\n"),
-		"day first":       withDates("31/01/2024", "1/2/2024", "02/12/2024"),
-		"month first":     withDates("1/31/2024", "2/1/2024", "12/2/2024"),
-		"dotted":          withDates("31.01.2024", "01.02.2024", "02.12.2024"),
-		"slashed":         withDates("2024/01/31", "2024/2/1", "2024/12/02"),
-		"month names":     withDates("31-Jan-2024", `"February 1, 2024"`, "2 Dec 2024"),
+		"clean":              cleanCSV,
+		"semicolons":         respelled("a, ", "a, ", ",", ";"),
+		"decimal commas":     respelled("a, ", "a, ", ",", ";", "1234.50", "1.234,50", "0.05", "0,05"),
+		"tabs":               respelled("a, ", "a, ", ",", "\t"),
+		"bars":               respelled("a, ", "a, ", ",", "|"),
+		"mark and CRLF":      "\ufeff" + respelled("\n", "\r\n"),
+		"CR":                 respelled("\n", "\r"),
+		"no last newline":    strings.TrimSpace(cleanCSV),
+		"empty rows":         "\n" + respelled("\n2", "\n\n,,,,\n2") + ",,,,\n\n",
+		"lines of spaces":    respelled("\n2", "\n  \n2") + " \n",
+		"title":              "Sales report\nMade on 2024-12-31, by hand\n\n" + cleanCSV,
+		"padded title":       "Sales report,,,,\n,,,,\n" + cleanCSV,
+		"wide title":         "Sales report,January,EUR,,\n" + cleanCSV,
+		"full title":         "Acme,Sales,North,net,final\n" + cleanCSV,
+		"short title":        "Sales report,2024,EUR\n" + cleanCSV,
+		"long title":         "Sales, net, of tax, by day, in EUR, for Ann, and Bob, from, Cy, and Di, too\n" + cleanCSV,
+		"title of two lines": "\"Sales\n\nreport\",,,,\n" + cleanCSV,
+		"separator hint":     "sep=;\n" + respelled("a, ", "a, ", ",", ";"),
+		"headings":           respelled("id,sold_on,zip", `ID," Sold On ",Zip`),
+		"last delimiter":     respelled("\n", ",\n"),
+		"spaces":             respelled("1234.50", " 1234.50 ", "2,2024-02-01", " 2, 2024-02-01"),
+		"spaced":             respelled(",,,", ", , , ", "a, ", "a, ", ",", ", "),
+		"exponent":           respelled("1234.50", "1.2345E+03", "-0.05", "-5e-2"),
+		"thousands":          respelled("1234.50", `"1,234.50"`, "-0.05", "(0.05)"),
+		"null marks":         respelled(",,,\n", ",,,N/A\n"),
+		"day first":          withDates("31/01/2024", "1/2/2024", "02/12/2024"),
+		"month first":        withDates("1/31/2024", "2/1/2024", "12/2/2024"),
+		"dotted":             withDates("31.01.2024", "01.02.2024", "02.12.2024"),
+		"slashed":            withDates("2024/01/31", "2024/2/1", "2024/12/02"),
+		"month names":        withDates("31-Jan-2024", `"February 1, 2024"`, "2 Dec 2024"),
 	} {
 		f.write("t.csv", text)
 		if got := f.dump(); got != cleanTable {
 			t.Errorf("%s: got\n%s", name, got)
 		}
 	}
+}
+
+func TestWideTitles(t *testing.T) {
+	const people, amounts = "name,city\nAnn,Lyon\nBob,Graz\n", "name,amount\nAnn,1\nBob,2\n"
+	const foreign, foreignAmounts = "Kunde,Ort\nAnn,Lyon\nBob,Graz\n", "Kunde,Umsatz\nAnn,1\nBob,2\n"
+	f := open(t)
+	dump := func(text string) string {
+		f.write("t.csv", text)
+		return f.dump()
+	}
+	for _, c := range [][2]string{
+		{"Sales report,January\n", amounts}, {"Sales report,January\n", foreignAmounts}, {"Customer,Acme\nPeriod,2024-01\n", amounts},
+		{"Sales report,January\n\n", people}, {"Acme,Berlin\n,\n", people}, {"Sales report\n", "amount\n1\n2\n"},
+		{"Sales report,January\n", "Kunde,Ort,Land\nAnn,Lyon,FR\n"}, {"Acme,Berlin,\n", "name,city,country\nAnn,Lyon,FR\n"},
+	} {
+		expect(t, dump(c[0]+c[1]), dump(c[1]))
+	}
+	for _, c := range [][2]string{
+		{"Sales report,January\n", people}, {"Acme,Berlin\n", people}, {"Sales report,January\n", foreign}, {"Umsatz,Januar 2024\n", foreign},
+		{"Acme,Berlin\n\n", foreign}, {"Acme,Berlin\n", foreignAmounts}, {"Acme,Berlin\n", "kunde,ort\nAnn,Lyon\nBob,Graz\n"}, {"Customers\n", "name\nAnn\n"},
+	} {
+		line := strings.Count(c[0], "\n") + 1
+		expectError(t, dump(c[0]+c[1]), "22P04", "t.csv", "title", c[0][:4], fmt.Sprint("header_line: ", line))
+		settled := open(t, pushdown.FileTable{Name: "t", HeaderLine: line})
+		settled.write("t.csv", c[0]+c[1])
+		expect(t, settled.dump(), dump(c[1]))
+	}
+	// None of these has a title.
+	for _, text := range []string{
+		people, foreign, "a,b\nx,y\nz,w\n", "First Name,City\nann,lyon\nbob,graz\n", "field,type\nname,text\ncity,text\n", "fruit\napple\nPear\n",
+		"Incident report,Owner\nFire,Ann\nLeak,Bob\n", "Wer,January,February\nAnn,early,late\nBob,off,free\n", "name,city\n\nAnn,Kansas City\nBob,Graz\n",
+		"Kunde,Ort\n\nAnn,Lyon\n\nBob,Graz\n", ",Ort\nAnn,Lyon\nBob,Graz\n", "Kunde,Jahr\nAnn,2023\nBob,2024\n", "a,b\nuser_one,new_york\nuser_two,le_mans\n",
+	} {
+		f.write("t.csv", text)
+		expect(t, f.ask("SELECT count(*) FROM t"), "2")
+	}
+}
+
+func TestFileWithoutRowsLeavesTheTypesToOthers(t *testing.T) {
+	f := open(t)
+	f.write("t/1.csv", "id\n")
+	f.write("t/2.csv", "id\n7\n")
+	expect(t, f.dump(), "id bigint\n7")
 }
 
 func TestCompressedCSV(t *testing.T) {
@@ -112,10 +162,16 @@ func TestAmbiguityNamesTheOptionThatSettlesIt(t *testing.T) {
 func TestBrokenCSVIsNeverHalfRead(t *testing.T) {
 	f := open(t)
 	for text, cause := range map[string]string{
-		"":                          "empty",
-		"a,A\n1,2\n":                "two columns named a",
-		"a,b\n1,2\n3\n4,5\n":        "line 3 should have 2 fields, but has 1",
-		"a,b\n1,2\n3,4,5\n6,7\n":    "line 3 should have 2 fields",
+		"":                                "empty",
+		"a,A\n1,2\n":                      "two columns named a",
+		"a,b\n1,2\n3\n4,5\n":              "line 3 should have 2 fields, but has 1",
+		"a,b\n1,2\n3,4,5\n6,7\n":          "line 3 should have 2 fields",
+		"a,b\n1,2\n \n3\n4,5\n":           "should have 2 fields",
+		"a,b\n1,2\n \n3,4,5\n6,7\n":       "should have 2 fields",
+		"a,b\n1,2\n \n3,4,\n6,7,8\n9,9\n": "should have 2 fields",
+		"a,b\n1,2\n \n3,\"x\"y\n6,7\n":    "",
+		"a,b\n1,x\n \n" + strings.Repeat("1,x\n", 3000) + "3,\xd6\n": "",
+		"a,b\nx,NaN\ny,1.50\n":      `"NaN"`,
 		"a,b\n1,\"x\n2,y\n":         "quote",
 		"n\n1.50\n2.25\nNaN\n":      `exact amounts, but also "NaN"`,
 		"a,b\n1,2\nTotal,3\n":       `"Total"`,
@@ -139,6 +195,28 @@ func TestLateOddValues(t *testing.T) {
 	expectError(t, f.dump(), "22P04", "column n", `"many"`)
 	f.write("t.csv", start+"1,1\n")
 	expectError(t, f.dump(), "22P04", "line 30002")
+}
+
+// A field is tried only if no other of its shape has been.
+func TestOddValueAmongItsLikes(t *testing.T) {
+	f := open(t)
+	for _, c := range [][3]string{
+		{"2024-01-31 10:15:00", "2024-01-31 10:65:00", "10:65"}, {"2024-01-31 24:00:00", "2024-01-31 24:00:01", "24:00:01"},
+		{"2024-01-31", "2024-02-31", "02-31"}, {"10:15:00", "25:15:00", "25:15"}, {"1.5E+03", "1.5E+93", ""}, {"107", "007", ""},
+	} {
+		f.write("t.csv", "x\n"+strings.Repeat(c[0]+"\n", 2000)+c[1]+"\n")
+		if got := f.ask("SELECT count(x), count(DISTINCT x), bool_or(x::text = '7') FROM t"); c[2] == "" {
+			expect(t, got, "2001|2|f")
+		} else {
+			expectError(t, got, "22P04", c[2])
+		}
+	}
+	var days strings.Builder
+	for day := range 150_000 {
+		days.WriteString(time.Date(1700, 1, 1+day, 0, 0, 0, 0, time.UTC).Format("2006-01-02\n"))
+	}
+	f.write("t.csv", "x\n"+days.String())
+	expect(t, f.ask("SELECT count(x), max(x) - min(x) FROM t"), "150000|149999")
 }
 
 func TestCSVTypes(t *testing.T) {

@@ -153,7 +153,7 @@ func TestChangesAreFound(t *testing.T) {
 		{"replaced, with its size and time kept", func() {
 			info, err := os.Stat(f.path("t/2.csv"))
 			f.check(err)
-			time.Sleep(20 * time.Millisecond)
+			time.Sleep(20 * time.Millisecond) // longer than a tick of the file system's clock
 			f.write("t/2.csv", "month\n2\n2\n2\n")
 			f.check(os.Chtimes(f.path("t/2.csv"), time.Time{}, info.ModTime()))
 		}, 2},

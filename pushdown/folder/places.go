@@ -2,9 +2,11 @@ package folder
 
 import (
 	"cmp"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/jackc/pgerrcode"
@@ -141,6 +143,8 @@ func (p place) check() error {
 		return p.badOption("format", p.Format, "parquet or csv")
 	case p.DecimalSeparator != "" && p.DecimalSeparator != "." && p.DecimalSeparator != ",":
 		return p.badOption("decimal_separator", p.DecimalSeparator, `"." or ","`)
+	case p.HeaderLine > headLines, p.HeaderLine > 0 && p.Header != nil && !*p.Header:
+		return p.badOption("header_line", strconv.Itoa(p.HeaderLine), fmt.Sprintf("at most %d, and left out with header: false", headLines))
 	case encodings[strings.ToLower(p.Encoding)] == "":
 		return p.badOption("encoding", p.Encoding, "utf-8, utf-16 or latin-1")
 	}
