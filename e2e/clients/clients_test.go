@@ -152,6 +152,7 @@ func (p pair) testCatalogsWithTables(t *testing.T) {
 		"WITH c AS (SELECT attnum, format_type(atttypid, atttypmod) t FROM pg_attribute WHERE attrelid = 'sales'::regclass) SELECT id, t FROM c JOIN store ON id = attnum ORDER BY 1",
 		"SELECT name FROM store UNION ALL SELECT tablename::text FROM pg_tables WHERE schemaname = 'public'",
 		"SELECT count(*) FROM store WHERE NOT EXISTS (SELECT FROM pg_class WHERE relname = 'none') AND id NOT IN (SELECT 1 FROM pg_tables WHERE false)",
+		"SELECT word, id FROM pg_get_keywords(), store WHERE word = 'select'",
 		"SELECT setting, count(*) FROM pg_settings p, store WHERE p.name = 'standard_conforming_strings' GROUP BY 1",
 	} {
 		for _, mode := range harness.Modes {

@@ -1,10 +1,8 @@
 package console
 
 import (
-	"io"
 	"net/http"
 	"net/url"
-	"strings"
 	"testing"
 
 	"github.com/cubist-db/cubist/e2e/console/browser"
@@ -73,21 +71,11 @@ func (f fixture) send(user, password, path string, form url.Values, headers ...s
 	if form != nil {
 		method = http.MethodPost
 	}
-	request, err := http.NewRequest(method, f.HTTP+path, strings.NewReader(form.Encode()))
-	harness.Must(f.t, err)
-	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	if user != "" {
-		request.SetBasicAuth(user, password)
-	}
-	response, err := harness.Client.Transport.RoundTrip(request)
-	harness.Must(f.t, err)
-	defer response.Body.Close()
-	text, err := io.ReadAll(response.Body)
-	harness.Must(f.t, err)
-	return response.StatusCode, response.Header, string(text)
+	headers = append(headers, "Content-Type", "application/x-www-form-urlencoded")
+	client := *harness.Client
+	client.CheckRedirect = func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	reply := harness.Send(f.t, &client, f.NewRequest(harness.Login{User: user, Password: password}, method, path, []byte(form.Encode()), headers...))
+	return reply.Status, reply.Header, string(reply.Body)
 }
 
 func (f fixture) definition() string {
@@ -106,13 +94,4 @@ func form(pairs ...string) url.Values {
 func run(b *browser.Browser, sql string) {
 	b.Set("#sql", sql)
 	b.Click("#run", "")
-}
-
-func mustHold(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is not in:\n%s", part, text)
-		}
-	}
 }

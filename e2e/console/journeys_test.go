@@ -53,7 +53,8 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 
 	b.Click("#views label", "YAML")
 	text := browser.Eval[string](b, `document.getElementById("text").value`)
-	mustHold(t, text, "JOIN store ON", "partition: sales.sold_on", "- sum(sales.amount)", "[store.country, store.city]")
+	harness.Contains(t, text, "JOIN store ON", "partition: sales.sold_on", "- sum(sales.amount)", "[store.country, store.city]")
+	b.See("#highlight .keyword", "partition:")
 	b.Set("#text", strings.Replace(text, "sum(sales.amount)", "sum(sales.amont)", 1))
 	b.See("#forecast .fault", "amont")
 	b.Set("#text", strings.Replace(text, "sum(sales.amount)", "avg(sales.amount)", 1))
@@ -78,7 +79,7 @@ func TestFromNothingToAChartAndAMendedMiss(t *testing.T) {
 	b.Click("#answer label", "Pie")
 	b.See("#pies li", "France49.0%")
 
-	mustHold(t, b.Download("#answer button", "CSV", "query.csv"), "country,sum\nFrance,48500.00\n")
+	harness.Contains(t, b.Download("#answer button", "CSV", "query.csv"), "country,sum\nFrance,48500.00\n")
 
 	const byChannel = "SELECT channel, max(qty) FROM sales WHERE channel <> 'a: b' GROUP BY 1"
 	run(b, byChannel)
@@ -200,7 +201,7 @@ func TestTwoEditorsDoNotOverwriteEachOther(t *testing.T) {
 	ann.Click("#review-button", "")
 	ann.See("#conflict .added", "of Bob")
 	ann.See("#plan", "rebuild")
-	mustHold(t, f.definition(), "of Bob")
+	harness.Contains(t, f.definition(), "of Bob")
 
 	// A change to another model is no conflict, and is kept.
 	describe(bob, "cities", "elsewhere")
@@ -209,7 +210,7 @@ func TestTwoEditorsDoNotOverwriteEachOther(t *testing.T) {
 	ann.Click("[name=overwrite]", "")
 	ann.Click("#save", "")
 	ann.See("#head", "of Ann ·")
-	mustHold(t, f.definition(), "of Ann", "elsewhere", "# a remark", "${SOURCE_URL}")
+	harness.Contains(t, f.definition(), "of Ann", "elsewhere", "# a remark", "${SOURCE_URL}")
 }
 
 func TestCubesThatCubistDesigns(t *testing.T) {

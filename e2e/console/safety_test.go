@@ -135,15 +135,15 @@ func TestRequests(t *testing.T) {
 	})
 	t.Run("a login stays on the server", func(t *testing.T) {
 		_, header, _ := f.send("", "", "/login", form("name", "admin", "password", harness.Password, "next", "//elsewhere.invalid"))
-		mustHold(t, header.Get("Set-Cookie"), "HttpOnly", "SameSite=Lax")
-		mustHold(t, header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
+		harness.Contains(t, header.Get("Set-Cookie"), "HttpOnly", "SameSite=Lax")
+		harness.Contains(t, header.Get("Content-Security-Policy"), "default-src 'none'", "script-src 'self';", "frame-ancestors 'none'")
 		if to := header.Get("Location"); to != "/" {
 			t.Errorf("it leads to %s", to)
 		}
 	})
 	t.Run("a fix from a query reads no variable", func(t *testing.T) {
 		admin("/p/shop/query/fix", form("do", "extend", "cube", "daily", "addition", "add to measures: - count(*) FILTER (WHERE sales.channel = '${SOURCE_URL}')"))
-		mustHold(t, f.definition(), "'$${SOURCE_URL}'")
+		harness.Contains(t, f.definition(), "'$${SOURCE_URL}'")
 	})
 	t.Run("the designer takes any text", func(t *testing.T) {
 		for _, text := range []string{"", "[", "- a", "a: &a [*a]", "name: m", "{name: m, from: sales, cubes: 1}", "{name: m, from: [], cubes: [{groups: [x], dimensions: {a: b}}]}"} {

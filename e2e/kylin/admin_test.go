@@ -94,11 +94,12 @@ func checkJobs(c client) {
 }
 
 func checkLogins(c client) {
-	cookie := c.send("POST", "/user/authentication", nil).cookies[0]
+	cookie, err := http.ParseSetCookie(c.send("POST", "/user/authentication", nil).Header.Get("Set-Cookie"))
+	harness.Must(c.t, err)
 	c.expect([]any{cookie.Name, cookie.HttpOnly}, "[JSESSIONID true]")
 	nobody, ann := c, c
 	nobody.user, ann.user, ann.password = "", "ann", "a long password"
-	c.expect(nobody.send("GET", "/projects", nil, "Cookie", "JSESSIONID="+cookie.Value).status, "200")
+	c.expect(nobody.send("GET", "/projects", nil, "Cookie", "JSESSIONID="+cookie.Value).Status, "200")
 	nobody.refused(401, "needs a login", "GET", "/projects", nil)
 	nobody.refused(401, "needs a login", "GET", "/projects", nil, "Cookie", "JSESSIONID=x"+cookie.Value)
 	nobody.refused(403, "cross-origin", "PUT", "/cubes/pages/disable", nil, "Cookie", "JSESSIONID="+cookie.Value, "Sec-Fetch-Site", "cross-site")

@@ -109,8 +109,8 @@ func replayKylinpy(c client) {
 func replayZeppelin(c client) {
 	r := c.send("POST", "/query", `{"project":"bookshop","sql":"select title, '<b>' tag from dw.book order by id -- all","acceptPartial":"true","offset":"1","limit":"2"}`,
 		"Accept-Encoding", "UTF-8")
-	c.expect(regexp.MustCompile(`"label":"(.*?)"`).FindAllString(r.body, -1), `["label":"TITLE" "label":"TAG"]`)
-	c.expect(regexp.MustCompile(`"results":\[\[".*?"]]`).FindString(r.body), `"results":[["Book 2","<b>"],["Book 3","<b>"]]`)
+	c.expect(regexp.MustCompile(`"label":"(.*?)"`).FindAllString(string(r.Body), -1), `["label":"TITLE" "label":"TAG"]`)
+	c.expect(regexp.MustCompile(`"results":\[\[".*?"]]`).FindString(string(r.Body)), `"results":[["Book 2","<b>"],["Book 3","<b>"]]`)
 }
 
 // replayAirflow runs a scheduler's commands on ranges that Cubist has built already, and merged as it liked.

@@ -5,7 +5,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net/http"
 	"os/exec"
 	"path/filepath"
@@ -69,36 +68,13 @@ func (c client) in(t testing.TB) client {
 	return c
 }
 
-type reply struct {
-	status  int
-	body    string
-	cookies []*http.Cookie
-}
-
 // send takes a body that is JSON already, or else encodes it. Headers are names and values in turn.
-func (c client) send(method, path string, body any, headers ...string) reply {
+func (c client) send(method, path string, body any, headers ...string) harness.Reply {
 	c.t.Helper()
-	text, isText := body.(string)
-	if !isText && body != nil {
-		encoded, err := json.Marshal(body)
-		harness.Must(c.t, err)
-		text = string(encoded)
+	if text, isText := body.(string); isText {
+		body = []byte(text)
 	}
-	request, err := http.NewRequest(method, c.HTTP+"/kylin/api"+path, strings.NewReader(text))
-	harness.Must(c.t, err)
-	request.Header.Set("Content-Type", "application/json")
-	if c.user != "" {
-		request.SetBasicAuth(c.user, c.password)
-	}
-	for i := 0; i < len(headers); i += 2 {
-		request.Header.Set(headers[i], headers[i+1])
-	}
-	response, err := harness.Client.Do(request)
-	harness.Must(c.t, err)
-	defer response.Body.Close()
-	data, err := io.ReadAll(response.Body)
-	harness.Must(c.t, err)
-	return reply{response.StatusCode, string(data), response.Cookies()}
+	return harness.Send(c.t, harness.Client, c.NewRequest(harness.Login{User: c.user, Password: c.password}, method, "/kylin/api"+path, body, headers...))
 }
 
 // object is JSON, whose keys, unlike a struct's, match only in their exact case.
@@ -116,10 +92,10 @@ func (o object) list(key string) (items []object) {
 func decode[T any](c client, method, path string, body any) (result T) {
 	c.t.Helper()
 	r := c.send(method, path, body)
-	if r.status != http.StatusOK {
-		c.t.Fatalf("%s %s gives %d: %.600s", method, path, r.status, r.body)
+	if r.Status != http.StatusOK {
+		c.t.Fatalf("%s %s gives %d: %.600s", method, path, r.Status, r.Body)
 	}
-	decoder := json.NewDecoder(strings.NewReader(r.body))
+	decoder := json.NewDecoder(bytes.NewReader(r.Body))
 	decoder.UseNumber()
 	harness.Must(c.t, decoder.Decode(&result))
 	return result
@@ -153,9 +129,9 @@ func (c client) refused(status int, cause, method, path string, body any, header
 	c.t.Helper()
 	r := c.send(method, path, body, headers...)
 	var e object
-	if err := json.Unmarshal([]byte(r.body), &e); err != nil || r.status != status || e["code"] != "999" || e["msg"] != e["exception"] ||
+	if err := json.Unmarshal(r.Body, &e); err != nil || r.Status != status || e["code"] != "999" || e["msg"] != e["exception"] ||
 		e["stacktrace"] != nil || !strings.Contains(fmt.Sprint(e["msg"]), cause) {
-		c.t.Errorf("%s %s gives %d %.400s, want %d and %q", method, path, r.status, r.body, status, cause)
+		c.t.Errorf("%s %s gives %d %.400s, want %d and %q", method, path, r.Status, r.Body, status, cause)
 	}
 }
 

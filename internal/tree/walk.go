@@ -226,6 +226,15 @@ func (q *Query) Relations() (relations []*Relation) {
 	return relations
 }
 
+// IsCorrelated reports whether q reads a column of a query around it.
+func (q *Query) IsCorrelated() bool {
+	own := map[RelID]bool{}
+	for _, r := range q.Relations() {
+		own[r.ID] = true
+	}
+	return q.Contains(func(e *Expr) bool { return e.Kind == Column && !own[e.Rel] })
+}
+
 // MaxVolatility is the greatest volatility within e.
 func (e *Expr) MaxVolatility() (most Volatility) {
 	e.Visit(func(part *Expr) { most = max(most, part.Volatility) })

@@ -69,7 +69,7 @@ func (c *compiler) remote(q *tree.Query) *remote {
 			return part.Map(mapper)
 		}
 		mapper.Expr = func(part *tree.Expr) *tree.Expr {
-			if part.Query != nil && !rescanned && correlated(part.Query) {
+			if part.Query != nil && !rescanned && part.Query.IsCorrelated() {
 				return part.Map(cut(true))
 			}
 			return part.Map(mapper)
@@ -80,13 +80,6 @@ func (c *compiler) remote(q *tree.Query) *remote {
 		return nil
 	}
 	return r
-}
-
-func correlated(q *tree.Query) bool {
-	own := q.Relations()
-	return q.Contains(func(e *tree.Expr) bool {
-		return e.Kind == tree.Column && !slices.ContainsFunc(own, func(r *tree.Relation) bool { return r.ID == e.Rel })
-	})
 }
 
 // sourceRows counts the rows that the roll-ups among the relations stand for.

@@ -103,7 +103,7 @@ func (c *Catalog) Answer(r *Request) (*tree.Query, error) {
 		return nil
 	}).Query(r.Query.WithParams(r.Params))
 	if q.Contains(func(e *tree.Expr) bool { return isSystem(e) || isConst(e) && referencesIn(e.Type) != nil }) {
-		s.fail(errMixed("the source's tables"))
+		s.fail(errMixed)
 	}
 	return q, s.err
 }

@@ -9,10 +9,8 @@ import (
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
-func errMixed(tables string) error {
-	return sqlerr.Unsupported("a query that reads %s cannot apply a catalog function to their rows, or hold a regclass or its like", tables).
-		WithHint("Use it in a subquery that reads only catalogs, and cast what that gives to text.")
-}
+var errMixed = sqlerr.Unsupported("a query of the source's tables cannot apply a catalog function to a column, or hold a regclass or its like").
+	WithHint("Use it in a subquery that reads only catalogs, and cast what that gives to text.")
 
 // supply puts an Input in place of a relation whose rows Go has.
 func (s *statement) supply(r *tree.Relation) *tree.Relation {
@@ -28,7 +26,7 @@ func (s *statement) supply(r *tree.Relation) *tree.Relation {
 	case r.Kind == tree.Input:
 		input.Rows = s.provided(r)
 	case r.Kind == tree.TableScan && s.contents[r.Table] == nil:
-		s.fail(errMixed(r.Table.String()))
+		s.fail(errMixed)
 	case name == "pg_get_keywords":
 		input.Rows = keywordRows()
 	case name == "pg_timezone_names": // both a function and a view, whose offsets change with the seasons

@@ -33,13 +33,13 @@ func withoutCatalogs(q *tree.Query, run func(*tree.Query) (value.Rows, error)) (
 	deep = tree.Mapper{
 		Expr: func(e *tree.Expr) *tree.Expr { return e.Map(deep) },
 		Relation: func(r *tree.Relation) *tree.Relation {
-			if isSystem(r) {
+			if isSystem(r) || r.Kind == tree.Functions && isCatalogOnly(tree.NewSelect(r)) {
 				return in.table(r)
 			}
 			return r.Map(deep)
 		},
 		Query: func(part *tree.Query) *tree.Query {
-			if !readsSource(part) && needsCatalog(part) && standsAlone(part) {
+			if isCatalogOnly(part) {
 				return in.answer(part)
 			}
 			return part.Map(deep)
@@ -64,10 +64,13 @@ func definedIn(q *tree.Query) map[tree.RelID]bool {
 	return defined
 }
 
-func standsAlone(q *tree.Query) bool {
+// isCatalogOnly reports whether q needs catalogs, and nothing else.
+func isCatalogOnly(q *tree.Query) bool {
+	if readsSource(q) || !needsCatalog(q) {
+		return false
+	}
 	defined := definedIn(q)
-	return !q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !defined[e.Rel] }) &&
-		!slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.CTERef && !defined[r.CTE] })
+	return !q.IsCorrelated() && !slices.ContainsFunc(q.Relations(), func(r *tree.Relation) bool { return r.Kind == tree.CTERef && !defined[r.CTE] })
 }
 
 func (in *inliner) table(r *tree.Relation) *tree.Relation {

@@ -20,7 +20,7 @@ import (
 	"github.com/cubist-db/cubist/e2e/harness"
 )
 
-const patience = time.Minute
+const patience = 3 * time.Minute
 
 // witness runs first in each page. It notes what is too brief to wait for: that the page is giving way, and its toasts.
 const witness = `

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"math"
+	"regexp"
 	"strconv"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 )
 
 const wideWidth = 1060
+
+var qualifier = regexp.MustCompile(`\pL\w*\.`)
 
 // Cuboid is a node of a cube's tree. Each comes after its Parent, which is -1 for a root, and before its parent's next child.
 type Cuboid struct {
@@ -27,6 +30,7 @@ type Tree struct {
 	Links   string
 	Nodes   []Mark
 	Numbers []Label
+	Names   []Label // only if there is room
 }
 
 // Cuboids lays out a tree from the top down, with its leaves evenly apart.
@@ -71,11 +75,15 @@ func Cuboids(cuboids []Cuboid) (tree Tree) {
 			from := tree.Nodes[c.Parent]
 			fmt.Fprintf(&links, "M%v %vC%[1]v %[3]v %[4]v %[3]v %[4]v %[5]v", from.X, from.Y, from.Y+level/2, node.X, node.Y)
 		}
+		if room >= 100 && level >= 60 {
+			name := qualifier.ReplaceAllString(cmp.Or(c.Dimensions, "the total"), "")
+			tree.Names = append(tree.Names, Label{node.X, node.Y + node.R + 11, shortened(name, int(room*Px(leaves[i])/6.5))})
+		}
 		if tree.Nodes = append(tree.Nodes, node); node.R >= 8 {
 			tree.Numbers = append(tree.Numbers, Label{node.X, node.Y, strconv.Itoa(i + 1)})
 		}
 	}
-	tree.Height, tree.Links = 2*margin+level*Px(deepest), links.String()
+	tree.Height, tree.Links = 2.4*margin+level*Px(deepest), links.String()
 	return tree
 }
 

@@ -1,6 +1,7 @@
 // The YAML is the definition. Each control of the form asks the server for one edit of it, and the page follows.
 import { isField, morph, on, one } from "./dom.js";
 import { applyFilters } from "./forms.js";
+import { highlightYAML } from "./highlight.js";
 import { ask, fieldsOf, showFaults } from "./server.js";
 
 export function startDesigner() {
@@ -10,6 +11,7 @@ export function startDesigner() {
   let queue = Promise.resolve();
   let waiting = 0;
   let typing = 0;
+  const highlight = () => one("#highlight", HTMLElement).replaceChildren(...highlightYAML(yaml.value));
 
   /**
    * @param {string} edit
@@ -27,6 +29,7 @@ export function startDesigner() {
     document.getElementById("review")?.remove();
     morph(form, one("#design", HTMLFormElement, reply.page), true);
     if (yaml.value !== text) yaml.value = text;
+    highlight();
     applyFilters();
     if (edit === "review") one("#review", HTMLDialogElement).showModal();
   }
@@ -56,6 +59,8 @@ export function startDesigner() {
     saved = yaml.value;
   });
   addEventListener("beforeunload", (event) => yaml.value !== saved && event.preventDefault());
+  yaml.addEventListener("input", highlight);
+  highlight();
   if (!document.getElementById("form")) return;
   yaml.addEventListener("input", () => {
     clearTimeout(typing);

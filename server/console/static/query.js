@@ -1,25 +1,6 @@
-import { make, morph, on, one } from "./dom.js";
+import { morph, on, one } from "./dom.js";
+import { highlightSQL } from "./highlight.js";
 import { ask, fieldsOf, showFaults } from "./server.js";
-
-const keywords = new Set(
-  `all analyze and as asc between by call case cast cross cube desc distinct else end except exists explain false filter from full group
-  grouping having ilike in inner intersect interval is join left like limit not null offset on or order outer over partition right rollup
-  select sets then true union using when where with within`.split(/\s+/),
-);
-const token = /(--.*|\/\*[\s\S]*?(?:\*\/|$)|'[^']*'?|"[^"]*"?|[\p{L}\p{N}_]+)/u;
-const longestHighlighted = 50_000;
-
-/** @param {string} sql */
-function highlighted(sql) {
-  const parts = sql.length > longestHighlighted ? [sql] : sql.split(token);
-  return parts.map((part, i) => {
-    if (i % 2 === 0) return part;
-    if (/^[-/]/.test(part)) return make("span", part, "comment");
-    if (/^['\d]/.test(part)) return make("span", part, "literal");
-    if (keywords.has(part.toLowerCase())) return make("span", part, "keyword");
-    return parts[i + 1].startsWith("(") ? make("span", part, "call") : part;
-  });
-}
 
 export function startEditor() {
   const form = one("#editor", HTMLFormElement);
@@ -31,7 +12,7 @@ export function startEditor() {
   let last = "";
 
   function changed() {
-    one("#highlight", HTMLElement).replaceChildren(...highlighted(sql.value), "\n");
+    one("#highlight", HTMLElement).replaceChildren(...highlightSQL(sql.value), "\n");
     one("#saved-sql", HTMLInputElement).value = sql.value;
   }
 

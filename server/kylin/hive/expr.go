@@ -126,7 +126,7 @@ func (t *translator) comparable(nodes ...ast.ExprNode) []string {
 		numeric = numeric || exprs[i].Kind == Number
 	}
 	for i, e := range exprs {
-		if operands[i] = e.Operand(); numeric && (!e.literal || strings.Contains(e.SQL, ".")) { // PostgreSQL would read '2.5' as the other's type
+		if operands[i] = e.Operand(); numeric && (!e.literal || strings.Contains(e.SQL, ".")) { // or PostgreSQL could take '2.5' for an integer
 			operands[i] = asNumber(e)
 		}
 	}

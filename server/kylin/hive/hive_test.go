@@ -29,6 +29,7 @@ func TestTranslate(t *testing.T) {
 		"`DB`.`T`.`S` == \"it's == as int\" -- why":    `s = 'it''s == as int'`,
 		"n > 1 and (s != 'a' or not n <=> null)":       "n > 1 AND (s <> 'a' OR NOT (n IS NOT DISTINCT FROM NULL))",
 		"s >= 20240101 and n in ('1', 2.50)":           "CAST(s AS numeric) >= 20240101 AND n IN ('1', 2.50)",
+		"n < '2.5'":                                    "n < CAST('2.5' AS numeric)",
 		"n / 2 - -n % 3":                               "(CAST(n AS numeric) / nullif(2, 0)) - ((-n) % nullif(3, 0))",
 		"d not between date '2024-01-01' and d":        "d NOT BETWEEN DATE '2024-01-01' AND d",
 		"s not like 'a%' or s rlike '^b' or n is null": "s NOT LIKE 'a%' OR s ~ '^b' OR n IS NULL",

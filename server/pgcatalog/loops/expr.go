@@ -162,7 +162,7 @@ func (m *machine) quantified(e *tree.Expr) finisher {
 // nested compiles a query within another. If it does not depend on that, it is run once.
 func (m *machine) nested(q *tree.Query) rowsFunc {
 	rows := m.query(q)
-	if isCorrelated(q) {
+	if q.IsCorrelated() {
 		return rows
 	}
 	var table value.Table
@@ -174,12 +174,4 @@ func (m *machine) nested(q *tree.Query) rowsFunc {
 		}
 		return table, err
 	}
-}
-
-func isCorrelated(q *tree.Query) bool {
-	own := map[tree.RelID]bool{}
-	for _, r := range q.Relations() {
-		own[r.ID] = true
-	}
-	return q.Contains(func(e *tree.Expr) bool { return e.Kind == tree.Column && !own[e.Rel] })
 }

@@ -13,7 +13,7 @@ func (m *machine) query(q *tree.Query) rowsFunc {
 		return nil
 	}
 	for _, cte := range q.With {
-		m.require(!isCorrelated(cte.Query))
+		m.require(!cte.Query.IsCorrelated())
 		m.ctes[cte.ID] = m.nested(cte.Query) // a recursive one does not find itself
 	}
 	// A row holds the targets, then the keys of DISTINCT ON, then those of ORDER BY.
