@@ -29,7 +29,7 @@ func TestRefusals(t *testing.T) {
 		"SET standard_conforming_strings = off":                  "0A000",
 		"SELECT format_type(id, NULL) FROM item":                 "0A000",
 		"SELECT 'item'::regclass FROM item":                      "0A000",
-		"SELECT * FROM item, pg_class":                           "0A000",
+		"SELECT reltype::regtype FROM item, pg_class":            "0A000",
 		"LISTEN news":                                            "0A000",
 		"SET cubist.pushdwon = off":                              "42602",
 		"SET cubist.max_staleness = 'soon'":                      "22023",
