@@ -150,7 +150,7 @@ func (w *Writer) Seal(manifest *Manifest) error {
 	if err != nil {
 		return err
 	}
-	if _, err := w.append(encoded); err != nil {
+	if _, err := w.file.WriteAt(encoded, w.reserve(int64(len(encoded)))); err != nil {
 		return err
 	}
 	if err := w.file.Sync(); err != nil {

@@ -3,9 +3,11 @@
 package segment
 
 import (
-	"bytes"
+	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -43,33 +45,35 @@ type Pack struct {
 	closed  bool
 }
 
-var encodings = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+var buffers = sync.Pool{New: func() any { return bufio.NewWriterSize(nil, 32<<10) }}
 
+// write encodes the columns twice, first to learn their length: that copies nothing, and a dictionary may be huge.
 func (p *Pack) write(columns []*column.Column) (Member, error) {
-	encoded := encodings.Get().(*bytes.Buffer)
-	defer encodings.Put(encoded)
-	encoded.Reset()
-	size := 0
-	for _, c := range columns {
-		size += c.Size() + 512
-	}
-	encoded.Grow(size)
-	if err := column.WriteArrow(encoded, columns); err != nil {
+	var length byteCounter
+	if err := column.WriteArrow(&length, columns); err != nil {
 		return Member{}, err
 	}
-	member := Member{Length: int64(encoded.Len())}
-	encoded.Write(make([]byte, padded(member.Length)-member.Length))
-	member.Checksum = xxh3.Hash(encoded.Bytes())
-	var err error
-	member.Offset, err = p.append(encoded.Bytes())
+	member, hash := Member{Length: int64(length)}, xxh3.New()
+	member.Offset = p.reserve(padded(member.Length))
+	out := buffers.Get().(*bufio.Writer)
+	defer buffers.Put(out)
+	out.Reset(io.MultiWriter(hash, io.NewOffsetWriter(p.file, member.Offset)))
+	err := column.WriteArrow(out, columns)
+	_, _ = out.Write(make([]byte, padded(member.Length)-member.Length)) // Flush gives any error
+	err = cmp.Or(err, out.Flush())
+	member.Checksum = hash.Sum64()
 	return member, err
 }
 
-func (p *Pack) append(data []byte) (offset int64, err error) {
-	offset = p.size.Add(int64(len(data))) - int64(len(data))
-	_, err = p.file.WriteAt(data, offset)
-	return offset, err
+type byteCounter int64
+
+func (c *byteCounter) Write(data []byte) (int, error) {
+	*c += byteCounter(len(data))
+	return len(data), nil
 }
+
+// reserve gives the offset of some more bytes.
+func (p *Pack) reserve(length int64) int64 { return p.size.Add(length) - length }
 
 func (p *Pack) damage(cause error) error {
 	if p.id == "" {
