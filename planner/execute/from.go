@@ -1,8 +1,6 @@
 package execute
 
 import (
-	"slices"
-
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -38,8 +36,8 @@ func (c *compiler) from(r *tree.Relation, where []*tree.Expr) (step, scope) {
 		rows = c.rollups[r.Slot].run
 	case r.Kind == tree.Subquery:
 		rows = c.query(r.Queries[0])
-	case r.Kind == tree.Union:
-		rows = c.union(r.Queries, r)
+	case r.Kind == tree.Union || r.Kind == tree.Intersect || r.Kind == tree.Except:
+		rows = c.setOperation(r.Queries, r)
 	case r.Kind == tree.Functions && c.fetches:
 		rows = c.fetch(r)
 	case r.Kind == tree.Values:
@@ -47,7 +45,7 @@ func (c *compiler) from(r *tree.Relation, where []*tree.Expr) (step, scope) {
 		for i, row := range r.Rows {
 			queries[i] = tree.NewSelect(nil, row...)
 		}
-		rows = c.union(queries, r)
+		rows = c.setOperation(queries, r)
 	}
 	conditions, possible := c.programs(where, in)
 	if rows == nil || !possible {
@@ -78,39 +76,4 @@ func (c *compiler) fetch(r *tree.Relation) step {
 		q.Targets = append(q.Targets, tree.Target{Expr: r.Column(i)})
 	}
 	return func(run *Run) (value.Table, error) { return run.ask(q, c.env.Settings) }
-}
-
-func (c *compiler) union(queries []*tree.Query, r *tree.Relation) step {
-	steps := make([]step, len(queries))
-	for i, q := range queries {
-		if steps[i] = c.query(q); steps[i] == nil {
-			return nil
-		}
-	}
-	distinct := r.Kind == tree.Union && !r.All
-	var id identity
-	if distinct {
-		exprs := make([]*tree.Expr, len(r.Columns))
-		for i := range exprs {
-			exprs[i] = r.Column(i)
-		}
-		var ok bool
-		if id, ok = c.identity(slices.Clone(exprs), &exprs); !ok {
-			return nil
-		}
-	}
-	return func(run *Run) (value.Table, error) {
-		var all value.Table
-		for _, rows := range steps {
-			table, err := rows(run)
-			if err != nil {
-				return nil, err
-			}
-			all = append(all, table...)
-		}
-		if distinct {
-			all = id.firsts(all)
-		}
-		return all, nil
-	}
 }

@@ -120,6 +120,8 @@ func (c *compiler) aggregation(e *tree.Expr, in scope) *aggregation {
 // aggregator gives the way to compute an aggregate, or nil, and the arguments that it takes.
 func (c *compiler) aggregator(e *tree.Expr) (aggregator, []*tree.Expr) {
 	switch {
+	case e.WithinGroup:
+		return c.summariser(e)
 	case e.Order != nil:
 	case e.Name == catalog.MergeStates:
 		return c.merger(e)
@@ -142,6 +144,8 @@ func (c *compiler) aggregator(e *tree.Expr) (aggregator, []*tree.Expr) {
 		return c.adder(e.Type), []*tree.Expr{tree.NewCast(e.Args[0], e.Type)}
 	case e.Name == "avg":
 		return c.averager(e)
+	default:
+		return c.summariser(e)
 	}
 	return nil, nil
 }

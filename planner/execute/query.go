@@ -140,40 +140,6 @@ func projectInGo(programs []*program, changed []int, table, out value.Table) int
 	return len(table)
 }
 
-// identity tells rows apart by some of their columns.
-type identity struct {
-	positions []int
-	types     []value.Type
-}
-
-// identity adds to a row's expressions any of the keys that it lacks.
-func (c *compiler) identity(keys []*tree.Expr, exprs *[]*tree.Expr) (id identity, ok bool) {
-	for _, key := range keys {
-		if !c.env.Schema.Equates(key.Type) {
-			return id, false
-		}
-		id.positions, id.types = append(id.positions, tree.Intern(exprs, key)), append(id.types, key.Type)
-	}
-	return id, true
-}
-
-// firsts keeps the first row of each identity.
-func (id identity) firsts(table value.Table) value.Table {
-	seen := map[string]bool{}
-	var key []byte
-	kept := table[:0]
-	for _, row := range table {
-		key = key[:0]
-		for i, position := range id.positions {
-			key = value.AppendKey(key, id.types[i], row[position])
-		}
-		if !seen[string(key)] {
-			seen[string(key)], kept = true, append(kept, row)
-		}
-	}
-	return kept
-}
-
 // cut is OFFSET and LIMIT.
 type cut struct {
 	offset, limit int64 // limit is -1 for none

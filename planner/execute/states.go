@@ -134,6 +134,33 @@ func (c *compiler) merger(e *tree.Expr) (aggregator, []*tree.Expr) {
 	return finisher(function, constants), states
 }
 
+// summariser computes a variance or an exact percentile of rows through the state that a cube would store for it.
+func (c *compiler) summariser(e *tree.Expr) (aggregator, []*tree.Expr) {
+	unfiltered := *e
+	unfiltered.Filter = nil
+	recipe, err := catalog.RecipeOf(&unfiltered, c.env.Schema)
+	if err != nil || recipe.Measures[0].Kind != catalog.Moments && recipe.Measures[0].Kind != catalog.Histogram {
+		return nil, nil
+	}
+	stored, merge := recipe.Measures[0], recipe.Finish([]*tree.Expr{tree.NewColumn(rowRel, 0, value.State)})
+	if merge.Name != catalog.MergeStates {
+		return nil, nil
+	}
+	finish, _ := c.merger(merge)
+	return func(run *Run, g groups, args [][]value.Value) ([]value.Value, error) {
+		states, each := make([]value.Value, g.count), groups{count: g.count, of: make([]int, g.count)}
+		for group := range states {
+			states[group], each.of[group] = value.OfState(&state{State: measure.New(stored)}), group
+		}
+		for row, group := range g.of {
+			if err := states[group].State().(*state).Add(args[0][row]); err != nil {
+				return nil, err
+			}
+		}
+		return finish(run, each, [][]value.Value{states})
+	}, stored.Args
+}
+
 // finisher gives NULL for a group in which any of the arguments has no state.
 func finisher(function string, constants []value.Value) aggregator {
 	return func(run *Run, g groups, args [][]value.Value) ([]value.Value, error) {

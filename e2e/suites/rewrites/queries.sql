@@ -601,3 +601,21 @@ SELECT sum(price + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1
 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 +
 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5 + 1.5
 + 1.5 + 1.5) FROM sale;
+
+-- name: intersect-and-except-of-aggregates
+-- route: cube
+(SELECT stars FROM sale GROUP BY stars, channel INTERSECT ALL SELECT stars FROM sale GROUP BY stars, maker)
+UNION ALL (SELECT stars FROM sale GROUP BY stars, shop_id EXCEPT ALL SELECT stars FROM sale GROUP BY stars, channel EXCEPT ALL SELECT 2)
+UNION ALL (SELECT stars FROM sale GROUP BY stars, channel INTERSECT SELECT stars + 1 FROM sale GROUP BY stars, maker)
+UNION ALL (SELECT stars FROM sale GROUP BY stars, channel EXCEPT SELECT stars + 1 FROM sale GROUP BY stars, maker);
+
+-- name: spread-of-aggregates
+-- route: cube
+SELECT channel, stddev(units), var_pop(revenue), variance(units) FILTER (WHERE units > 1e9), stddev_pop(grams),
+  percentile_cont(0.25) WITHIN GROUP (ORDER BY revenue DESC), percentile_disc(0.5) WITHIN GROUP (ORDER BY sold_on) FILTER (WHERE units > 3)
+FROM (SELECT channel, sold_on, sum(qty) AS units, sum(price) AS revenue, sum(weight) AS grams FROM sale GROUP BY 1, 2) AS days GROUP BY 1;
+
+-- name: percentile-of-aggregates-with-other-fractions
+-- route: cube
+SELECT stars, percentile_cont(stars / 10.0) WITHIN GROUP (ORDER BY units), percentile_disc(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY units)
+FROM (SELECT stars, sold_on, sum(qty) AS units FROM sale GROUP BY 1, 2) AS days GROUP BY 1;
