@@ -21,7 +21,13 @@ type cube struct {
 	dimensions int
 }
 
+// maxParts is about the number of columns that one query of PostgreSQL can give a build.
+const maxParts = 1600
+
 func (m *model) bindCube(declared projectfile.Cube) (*catalog.Cube, error) {
+	if len(declared.Dimensions)+len(declared.Derived)+len(declared.Measures) > maxParts {
+		return nil, declared.Fault("a cube may have at most %d dimensions, derived columns and measures together", maxParts)
+	}
 	c := &cube{model: m, Cube: &catalog.Cube{Name: declared.Name.Value, Description: declared.Description.Value, Model: m.Model}}
 	measuresErr := c.bindMeasures(declared.Measures)
 	// What follows names dimensions, so a faulty one would be reported again and again.

@@ -18,6 +18,8 @@ func TestFaultsNameLineAndCause(t *testing.T) {
 		want string // parts of the message, separated by |
 	}{
 		"empty file":         {"# nothing\n", 1, "is empty"},
+		"endless list":       {shop + "tables: [" + strings.Repeat("t, ", 10_001) + "]", 16, "at most 10000 items"},
+		"endless cube":       {shop + strings.Repeat("          - sum(qty)\n", 1600), 12, "at most 1600"},
 		"not a mapping":      {"- a\n", 1, "must be a mapping"},
 		"two documents":      {shop + "---\nproject: other\n", 16, "second YAML document"},
 		"not UTF-8":          {with("description: caf\xe9"), 16, "not UTF-8"},

@@ -149,8 +149,12 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 
 // checkTables reports each table or schema that the file names and the source lacks or guards by row.
 func (d *Draft) checkTables(schema *tree.Schema, others func(schema string) []*tree.Table) error {
+	const enough = 20 // each missing table costs a look at the source
 	var faults []error
 	for i, pattern := range d.Outline.Source.Tables {
+		if len(faults) >= enough {
+			break
+		}
 		for _, table := range schema.Tables {
 			if pattern.Matches(table) && d.Outline.Source.Withholds(table) {
 				faults = append(faults, d.named[i].Fault("%s has row-level security, and every user would see it as the source's role does", table).

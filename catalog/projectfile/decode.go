@@ -15,6 +15,7 @@ import (
 const (
 	// maxNodes bounds what aliases may expand to.
 	maxNodes  = 1_000_000
+	maxItems  = 10_000 // of a list, or of columns
 	maxFaults = 20
 
 	splitAdvice = "Inside [...] or {...}, YAML splits at every comma: put the expression in double quotes, or write the list with one \"- item\" on each line."
@@ -50,6 +51,10 @@ func (d *decoder) decode(node *yaml.Node, target reflect.Value, what string) {
 	node = resolve(node)
 	if d.nodes += 1 + len(node.Content) + len(node.Value)/16; d.nodes > maxNodes {
 		d.faults = []error{d.at(node).Fault("the file's aliases expand to more than %d values", maxNodes)}
+		return
+	}
+	if len(node.Content) > maxItems && (node.Kind == yaml.SequenceNode || len(node.Content) > 2*maxItems) {
+		d.fail(d.at(node).Fault("%s may have at most %d items", what, maxItems))
 		return
 	}
 	if target.Kind() == reflect.Pointer {

@@ -149,6 +149,7 @@ func TestLimits(t *testing.T) {
 		"additions":        "SELECT 1" + repeat("+1", 30000),
 		"comments":         "SELECT 1" + nest("/*", "", "*/", 500_000),
 		"signs":            "SELECT " + repeat("+-", 500_000) + "1",
+		"tokens":           "SELECT 1 IN (" + repeat("1,", 500_000) + "1)",
 		"casts":            "SELECT 1" + repeat("::int", 30000),
 		"keyword columns":  "SELECT 1" + repeat("+t.or", 30000),
 		"tests":            "SELECT 1" + repeat(" BETWEEN 1 AND 2 IS NULL", 15000),

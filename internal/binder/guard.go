@@ -13,6 +13,7 @@ import (
 // The limits on a statement. Those on lists are PostgreSQL's own.
 const (
 	maxBytes        = 4 << 20
+	maxTokens       = 1_000_000  // each of which takes some 400 bytes to parse and bind
 	maxDepth        = 2000       // of the parse tree, which the C parser walks on a stack that it does not check
 	maxNodes        = 2_000_000  // of the bound tree, with each use of a shared part counted
 	maxReread       = 50_000_000 // bytes, by the C scanner
@@ -33,7 +34,10 @@ func guard(sql string) error {
 		return checkText(sql)
 	}
 	tokens, err := Scan(sql)
-	if err == nil && depthOf(tokens) > maxDepth {
+	switch {
+	case len(tokens) > maxTokens:
+		return sqlerr.New(pgerrcode.StatementTooComplex, "statement is too long: %d tokens, and the limit is %d", len(tokens), maxTokens)
+	case depthOf(tokens) > maxDepth:
 		return errTooDeep
 	}
 	return err
