@@ -35,7 +35,8 @@ type shop struct {
 func (s shop) write(name, content string) {
 	path := filepath.Join(s.root, name)
 	harness.Must(s.t, os.MkdirAll(filepath.Dir(path), 0o700))
-	harness.Must(s.t, os.WriteFile(path, []byte(content), 0o600))
+	harness.Must(s.t, os.WriteFile(path+".tmp", []byte(content), 0o600))
+	harness.Must(s.t, os.Rename(path+".tmp", path)) // or a slow write could be seen half done
 }
 
 func openShop(t *testing.T) shop {
@@ -57,12 +58,17 @@ func (s shop) await(want string) {
 			s.t.Fatalf("with %s: got %s, want %s", setting, got, want)
 		}
 	}
+	s.eventually(want, func() harness.Answer { return harness.Ask(s.URL, query, "cubist.pushdown=off") })
+}
+
+func (s shop) eventually(want string, ask func() harness.Answer) {
+	s.t.Helper()
 	for deadline := time.Now().Add(5 * time.Minute); ; time.Sleep(50 * time.Millisecond) {
-		got := harness.Ask(s.URL, query, "cubist.pushdown=off")
+		got := ask()
 		if fmt.Sprint(got.Rows) == want {
 			return
 		} else if time.Now().After(deadline) {
-			s.t.Fatalf("from the cube: got %v, want %s", got, want)
+			s.t.Fatalf("got %v, want %s", got, want)
 		}
 	}
 }
@@ -92,12 +98,14 @@ func TestCubesFollowTheFiles(t *testing.T) {
 	s.await("[[Lyon 5.00]]")
 
 	s.write("sales/year=2024/month=02/c.csv", "store_id,amount,note\n1,0.001,new\n")
-	if got := harness.Ask(s.URL, "SELECT sum(amount) FROM sales", "cubist.max_staleness=0"); got.State != "42804" {
-		t.Errorf("with an amount that does not fit: %v", got)
-	}
-	if output, err := s.Command("apply", "--yes", s.ProjectFile).CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, output)
-	}
+	// Until the server has read the columns again, the amount does not fit. It is never rounded.
+	s.eventually("[[5.001]]", func() harness.Answer {
+		got := harness.Ask(s.URL, "SELECT sum(amount) FROM sales", "cubist.cubes=off")
+		if got.State != "42804" && fmt.Sprint(got.Rows) != "[[5.001]]" {
+			t.Fatalf("with an amount that does not fit: %v", got)
+		}
+		return got
+	})
 	s.await("[[Lyon 5.001]]")
 	s.Query("SELECT note FROM sales")
 }

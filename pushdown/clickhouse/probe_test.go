@@ -34,7 +34,8 @@ func (f *fixture) fingerprints(sql string) map[int64]catalog.Fingerprint {
 
 func TestChangesShowInParts(t *testing.T) {
 	server := chtest.Start(t, 1)[0]
-	server.Exec("CREATE DATABASE d", "CREATE TABLE d.t (day Date, n Int32) ENGINE = MergeTree PARTITION BY toYYYYMM(day) ORDER BY day",
+	const noMerges = " SETTINGS max_bytes_to_merge_at_max_space_in_pool = 1, max_bytes_to_merge_at_min_space_in_pool = 1" // one moves the token
+	server.Exec("CREATE DATABASE d", "CREATE TABLE d.t (day Date, n Int32) ENGINE = MergeTree PARTITION BY toYYYYMM(day) ORDER BY day"+noMerges,
 		"CREATE TABLE d.everywhere AS d.t ENGINE = Distributed(shards, d, t)", "CREATE VIEW d.v AS SELECT * FROM d.t",
 		"INSERT INTO d.t SELECT toDate('2024-01-30') + number, number FROM numbers(4)")
 	f := open(t, Open, server.URL("d"))

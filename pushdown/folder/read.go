@@ -69,5 +69,5 @@ func (g fileGroup) readColumn(p place, wanted tree.TableColumn) string {
 }
 
 func outdated(code, format string, args ...any) string {
-	return driver.Raise(code, driver.Quote(fmt.Sprintf(format, args...)+"; apply the project again"))
+	return driver.Raise(code, driver.Quote(fmt.Sprintf(format, args...)+"; try again shortly, or apply the project again"))
 }
