@@ -2,6 +2,7 @@ package advisor
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -56,7 +57,7 @@ func learn(t *testing.T, server *harness.Server, queries ...string) {
 func restartWith(t *testing.T, server *harness.Server, project string, edit func(*catalog.LoggedQuery)) {
 	t.Helper()
 	server.Stop()
-	path := filepath.Join(server.Data, "cubist-queries", "shop.json")
+	path := filepath.Join(server.Data, "cubist-queries", fmt.Sprint(harness.ParseProject(t, project)["project"], ".json"))
 	var queries []catalog.LoggedQuery
 	harness.Must(t, json.Unmarshal([]byte(harness.ReadFile(t, path)), &queries))
 	for i := range queries {
@@ -72,7 +73,8 @@ func restartWith(t *testing.T, server *harness.Server, project string, edit func
 // turnToAuto has one review see the whole log, with the same time for each query, so that no machine's speed shapes the design.
 func turnToAuto(t *testing.T, server *harness.Server) {
 	t.Helper()
-	restartWith(t, server, projectWith("auto"), func(query *catalog.LoggedQuery) { query.Misses, query.Seconds = 1, 1 })
+	project := strings.Replace(harness.ReadFile(t, server.ProjectFile), "advisor: suggest", "advisor: auto", 1)
+	restartWith(t, server, project, func(query *catalog.LoggedQuery) { query.Misses, query.Seconds = 1, 1 })
 }
 
 // decisions lists what the advisor has done, as the action and the cube.

@@ -17,7 +17,7 @@ func TestOneNodeDecidesFromTheQueriesOfAll(t *testing.T) {
 	var nodes []*harness.Server
 	for _, role := range []string{"job", "query", "query"} {
 		nodes = append(nodes, harness.Serve(t, harness.Config{
-			Project: projectWith("auto"), Source: source, Flags: []string{"--role=" + role, "--catalog", catalog, "--storage", store.URL("cubes")},
+			Project: projectWith("auto"), Source: source, Flags: []string{"--role=" + role, "--lease=10m", "--catalog", catalog, "--storage", store.URL("cubes")},
 		}))
 	}
 	nodes[1].Query(byChannel)

@@ -114,8 +114,13 @@ func TestAutoChangesNoAnswer(t *testing.T) {
 				tables = append(tables, schema[0]+".*")
 			}
 			delete(project, "models")
-			project["advisor"], project["tables"] = "auto", tables
+			project["advisor"], project["tables"] = "suggest", tables
 			server := harness.Serve(t, harness.Config{Project: project.Text(t), Source: source})
+			for _, c := range slices.Concat(suite.Cases, suite.Cases) {
+				harness.Ask(server.URL, c.SQL, c.Settings...)
+			}
+			turnToAuto(t, server)
+			// The answers are checked before, during and after the builds.
 			eventually(t, server, "cubes are built, and answer", func() bool {
 				built := allBuilt(server)
 				hits, _ := hitsOf(t, server, suite.Cases, want)

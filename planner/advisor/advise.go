@@ -3,7 +3,6 @@ package advisor
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -11,7 +10,6 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 	"github.com/jackc/pgerrcode"
-	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/zeebo/xxh3"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -19,7 +17,6 @@ import (
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/planner/advisor/design"
 	"github.com/cubist-db/cubist/planner/advisor/modelfile"
-	"github.com/cubist-db/cubist/planner/advisor/workload"
 )
 
 // Advice is what cubes would do for some queries.
@@ -128,74 +125,6 @@ func (s *student) advise(ctx context.Context, project *catalog.Project, file *st
 }
 
 func write(models ...modelfile.Model) string { return modelfile.Write(models) }
-
-// gather gives the queries to advise on.
-func (s *student) gather(ctx context.Context, project *catalog.Project, file *string, advice *Advice) (workload.Batch, error) {
-	note := func(format string, args ...any) { advice.Notes = append(advice.Notes, fmt.Sprintf(format, args...)) }
-	if file != nil {
-		texts := workload.Split(*file)
-		if len(texts) > workload.MaxStatements {
-			return workload.Batch{}, sqlerr.New(pgerrcode.ProgramLimitExceeded, "there are over %d statements", workload.MaxStatements)
-		}
-		batch := workload.Read(project, texts)
-		note("The file has %s, of which %d can be weighed.", counted(len(texts), "statement"), len(texts)-len(batch.Skipped))
-		return batch, nil
-	}
-	var logged []catalog.LoggedQuery
-	if project.Advisor.Mode == catalog.AdvisorOff {
-		note("The advisor is off, so Cubist keeps no log of queries.")
-	} else {
-		if err := s.log.Load(s.store(), s.name); err != nil {
-			note("Cubist's saved log was not read: %v.", err)
-		}
-		s.collect()
-		logged = s.queries(project)
-		note("Cubist's log has %s.", counted(len(logged), "kind of aggregate query"))
-	}
-	var batch workload.Batch
-	if texts, err := s.statistics(ctx, project); ctx.Err() != nil {
-		return batch, ctx.Err()
-	} else if err != nil {
-		note("pg_stat_statements was not read: %v.", err)
-	} else if project.Schema.ServerVersion != "" {
-		batch = workload.Read(project, texts)
-		note("pg_stat_statements has %s, and %s that Cubist cannot read or that name other tables.",
-			counted(len(batch.Queries), "kind of aggregate query"), counted(len(batch.Skipped), "statement"))
-		// What is asked of tables that are not visible is none of the project's business.
-		batch.Skipped = nil
-	}
-	for _, query := range logged {
-		i := slices.IndexFunc(batch.Queries, func(other catalog.LoggedQuery) bool { return other.Key == query.Key })
-		if i < 0 {
-			batch.Queries = append(batch.Queries, query)
-			continue
-		}
-		other := batch.Queries[i]
-		query.Count, query.Misses, query.Seconds = query.Count+other.Count, query.Misses+other.Misses, query.Seconds+other.Seconds
-		batch.Queries[i], batch.Guessed[query.Key] = query, false
-	}
-	return batch, nil
-}
-
-// statistics gives nothing for a source that is not PostgreSQL.
-func (s *student) statistics(ctx context.Context, project *catalog.Project) ([]workload.Text, error) {
-	if project.Schema.ServerVersion == "" {
-		return nil, nil
-	}
-	source, err := s.Sources.For(project)
-	if err != nil {
-		return nil, err
-	}
-	config, err := pgconn.ParseConfig(project.Source.URL)
-	if err != nil {
-		return nil, errors.New("the source's URL does not say which database it is")
-	}
-	var schemas []string
-	for _, pattern := range project.Source.Tables {
-		schemas = append(schemas, pattern.Schema)
-	}
-	return workload.Statistics(ctx, source, cmp.Or(config.Database, config.User), schemas)
-}
 
 func (st *study) propose(cube design.Cube, outcomes []outcome, statements int64) (p Proposal, err error) {
 	name := cube.Model.Name

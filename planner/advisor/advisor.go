@@ -5,14 +5,12 @@ package advisor
 import (
 	"context"
 	"fmt"
-	"math/rand/v2"
 	"runtime/debug"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	lru "github.com/hashicorp/golang-lru/v2"
-	"github.com/jackc/pgerrcode"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
@@ -27,8 +25,6 @@ import (
 const (
 	tick         = time.Second
 	ticksPerSave = 5
-	// hitsPerTick bounds the hits that are looked at. Past it they are sampled, so that a busy server spends no more here.
-	hitsPerTick = 200
 	// sampleAge is how long what is known of a source's data is trusted.
 	sampleAge = 10 * time.Minute
 	// keptProposals is how many proposals can still be accepted after they were shown.
@@ -169,42 +165,6 @@ func (s *student) guarded(work func() error) (err error) {
 		}
 	}()
 	return work()
-}
-
-// collect moves the planner's latest records into the log.
-func (s *student) collect() {
-	s.collecting.Lock()
-	defer s.collecting.Unlock()
-	add := func(record *planner.Record, count int) {
-		query, params, settings := record.Statement()
-		if query == nil {
-			return
-		}
-		statement := workload.Statement{Query: query, Params: params, Text: record.Text, TimeZone: settings.TimeZone, At: record.At, Count: int64(count)}
-		if statement.Missed = record.Route != planner.RouteCube; statement.Missed && record.Error == "" {
-			statement.Seconds = record.Elapsed.Seconds()
-		}
-		s.log.Add(statement)
-	}
-	for _, record := range s.Planner.TakeMisses(s.name) {
-		// A statement that is at fault itself would fail a build too. One that was refused or timed out needs a cube the most.
-		if !pgerrcode.IsDataException(record.Code) {
-			add(&record, 1)
-		}
-	}
-	var hits []*planner.Record
-	records, latest := s.Planner.Since(s.name, s.lastRecord), s.lastRecord
-	for i := range records {
-		if latest = max(latest, records[i].ID); records[i].Route == planner.RouteCube {
-			hits = append(hits, &records[i])
-		}
-	}
-	s.lastRecord = latest
-	step := 1 + len(hits)/hitsPerTick
-	rand.Shuffle(len(hits), func(i, j int) { hits[i], hits[j] = hits[j], hits[i] })
-	for _, hit := range hits[:len(hits)/step] {
-		add(hit, step)
-	}
 }
 
 // readerOf gives the reader of a project's source. The caller holds the turn.

@@ -24,9 +24,9 @@ type pace struct {
 	term    int64
 	started time.Time
 	// reviewed is the state at the last review, and seen that at the last look.
-	reviewed, seen          situation
-	reviewedAt, notBefore   time.Time
-	firstChange, lastChange time.Time
+	reviewed, seen                situation
+	looked, reviewedAt, notBefore time.Time
+	firstChange, lastChange       time.Time
 	// debt is the time at the source that has been spent, and not yet earned back by waiting, as of accounted.
 	debt      time.Duration
 	accounted time.Time
@@ -45,7 +45,9 @@ type situation struct {
 	built, failed int
 }
 
-func newPace(term int64) pace { return pace{term: term, started: time.Now(), accounted: time.Now()} }
+func newPace(term int64) pace {
+	return pace{term: term, started: time.Now(), looked: time.Now(), accounted: time.Now()}
+}
 
 // account charges the time since the last call if the advisor's cubes are being built, and earns some back.
 func (p *pace) account(now time.Time, building bool, load float64) {
@@ -63,10 +65,11 @@ func (p *pace) mayLoad(load float64) bool { return float64(p.debt) < load*float6
 func (p *pace) due(now time.Time, current situation, policy catalog.Advisor) bool {
 	if current != p.seen {
 		if p.seen == p.reviewed {
-			p.firstChange = now
+			p.firstChange = p.looked // which was a whole review ago, if one has just ended
 		}
 		p.seen, p.lastChange = current, now
 	}
+	p.looked = now
 	switch {
 	case now.Before(p.notBefore) || !p.mayLoad(policy.SourceLoad):
 		return false

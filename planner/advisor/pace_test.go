@@ -22,6 +22,15 @@ func TestAReviewComesSoonEvenIfTheLogNeverRestsAndABuildIsRunning(t *testing.T) 
 	}
 }
 
+func TestTheTimeOfAReviewCountsTowardsTheWaitForTheNext(t *testing.T) {
+	p := newPace(1)
+	p.due(p.started, situation{revision: 1}, policy)
+	p.done(p.started, p.started.Add(patience), nil)
+	if !p.due(p.started.Add(patience), situation{revision: 2}, policy) {
+		t.Error("a query that was repeated as it began waits as long again")
+	}
+}
+
 func TestALongBuildFinishesThoughNewQueriesKeepComing(t *testing.T) {
 	const build = 3600
 	p, left := newPace(1), build

@@ -1,10 +1,8 @@
 package advisor
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"maps"
 	"reflect"
 	"slices"
 	"time"
@@ -83,27 +81,6 @@ func decidedAt(project *catalog.Project, cube string) (at time.Time) {
 		}
 	}
 	return at
-}
-
-// queries gives the log, with the queries that the advisor's cubes were designed for.
-func (s *student) queries(project *catalog.Project) []catalog.LoggedQuery {
-	byKey := map[string]catalog.LoggedQuery{}
-	if project.Learned != nil {
-		for _, query := range project.Learned.Queries {
-			byKey[query.Key] = query
-		}
-	}
-	for _, query := range s.log.Queries() {
-		known := byKey[query.Key]
-		if query.Count = max(query.Count, known.Count); query.Misses == 0 {
-			query.Misses, query.Seconds = known.Misses, known.Seconds
-		}
-		if known.Last.After(query.Last) {
-			query.Last = known.Last
-		}
-		byKey[query.Key] = query
-	}
-	return slices.SortedFunc(maps.Values(byKey), func(a, b catalog.LoggedQuery) int { return cmp.Compare(a.Key, b.Key) })
 }
 
 // isWanted reports whether cubes are to serve a query: one that has been repeated, or that they serve already.
