@@ -73,10 +73,8 @@ func (m *matcher) cover() *Realization {
 			return nil
 		}
 	}
-	for _, r := range m.outsideTables() {
-		found.Remarks = append(found.Remarks, m.reason(JoinMismatch, "add the join to the model",
-			"%s is joined in a way that the model does not have", r.Table))
-		found.cost += costOfTable
+	for _, reason := range m.missingJoins() {
+		found.Remarks, found.cost = append(found.Remarks, reason), found.cost+costOfTable
 	}
 	return found
 }

@@ -261,6 +261,14 @@ func (m *matcher) joinOf(id tree.RelID) int {
 	return slices.IndexFunc(m.model.Joins, func(join catalog.Join) bool { return join.Relation.ID == id })
 }
 
+// missingJoins has a reason for each of the outsideTables.
+func (m *matcher) missingJoins() (reasons []Reason) {
+	for _, r := range m.outsideTables() {
+		reasons = append(reasons, m.reason(JoinMismatch, "add the join to the model", "%s is joined in a way that the model does not have", r.Table))
+	}
+	return reasons
+}
+
 // outsideTables are the source's tables that are joined but are not the model's.
 func (m *matcher) outsideTables() (tables []*tree.Relation) {
 	relations := slices.Clone(m.outside.inner)

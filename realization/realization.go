@@ -228,6 +228,8 @@ func (m *matcher) match(star group) *Realization {
 	outputs := m.matchAggregates()
 	outside := m.matchOutside()
 	if len(m.reasons) > 0 {
+		// Without these, a cube on one of the query's lookups would seem nearer than the cube of its facts.
+		m.reasons = append(m.reasons, m.missingJoins()...)
 		return nil
 	}
 	found := m.cover()
