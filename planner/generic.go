@@ -82,14 +82,18 @@ func (e *execution) planOnce() (*plan, error) {
 		}
 	}
 	p, err := e.build(nil)
-	if err == nil && !tried && slices.Contains(open, true) && isPlain(p) && e.version.cameBefore(key) {
-		// Values can rule out segments, or let a better cube answer. Without a generic plan, the key notes that it was tried.
-		if generic, _ = e.build(open); generic != nil && !(isPlain(generic) && slices.EqualFunc(generic.inputs, p.inputs, sameParts)) {
-			generic = nil
-		}
-		e.version.keep(key, generic)
+	if err != nil || tried || !slices.Contains(open, true) || !isPlain(p) || !e.version.cameBefore(key) {
+		return p, err
 	}
-	return p, err
+	if generic, err = e.build(open); err != nil {
+		return p, nil
+	}
+	// Values can rule out segments, or let a better cube answer. Without a generic plan, the key notes that it was tried.
+	if !isPlain(generic) || !slices.EqualFunc(generic.inputs, p.inputs, sameParts) {
+		generic = nil
+	}
+	e.version.keep(key, generic)
+	return p, nil
 }
 
 func isPlain(p *plan) bool { return p.route == RouteCube && p.landedReads == 0 && !p.readsClock }

@@ -110,7 +110,7 @@ func (p *Plan) IsLocal() bool { return p.local != nil }
 
 // Run runs the plan. It has read all that it needs from the store by the time that it returns.
 func (p *Plan) Run(run *Run) (value.Rows, error) {
-	if run.filters = p.filters; p.remote != nil {
+	if run.filters, run.held = p.filters, 0; p.remote != nil {
 		return p.remote.run(run)
 	}
 	var err error

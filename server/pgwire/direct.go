@@ -37,7 +37,9 @@ func direct(conn net.Conn) net.Conn {
 
 func (t *transfer) prepare(call uintptr, await func(func(uintptr) bool) error) {
 	t.await, t.attempt = await, func(fd uintptr) bool {
-		t.count, _, t.failure = syscall.RawSyscall(call, fd, uintptr(unsafe.Pointer(unsafe.SliceData(t.data))), uintptr(len(t.data)))
+		for t.failure = syscall.EINTR; t.failure == syscall.EINTR; {
+			t.count, _, t.failure = syscall.RawSyscall(call, fd, uintptr(unsafe.Pointer(unsafe.SliceData(t.data))), uintptr(len(t.data)))
+		}
 		return t.failure != syscall.EAGAIN
 	}
 }

@@ -198,6 +198,9 @@ func (h *histogram) Finish(function string, args ...value.Value) (value.Value, e
 	case "percentile_disc":
 		return row(max(math.Ceil(fraction*float64(total)), 1) - 1), nil
 	case "percentile_cont", "percentile_approx":
+		if err := h.checkFloatRange(); err != nil {
+			return value.Null, err
+		}
 		rank, proportion := math.Modf(fraction * float64(total-1))
 		result := toFloat(row(rank))
 		if proportion > 0 {
@@ -206,6 +209,24 @@ func (h *histogram) Finish(function string, args ...value.Value) (value.Value, e
 		return value.OfFloat(result), nil
 	}
 	return value.Null, unknownFunction(function)
+}
+
+// checkFloatRange fails as the cast of each numeric to double precision does.
+func (h *histogram) checkFloatRange() error {
+	const safeScale = 300
+	for i := 0; i < h.runs() && (len(h.boxed) > 0 || h.scheme > safeScale); i++ {
+		if v := h.run(i).v; v.Kind() == value.KindNumeric && !fitsFloat(v) {
+			if _, err := value.ParseText(value.Float8, string(value.AppendText(nil, value.Numeric, v, nil)), nil); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func fitsFloat(numeric value.Value) bool {
+	f := value.NumericToFloat(numeric)
+	return f != 0 && !math.IsInf(f, 0)
 }
 
 // at is the value of a rank, from 0 and ascending.

@@ -619,3 +619,18 @@ FROM (SELECT channel, sold_on, sum(qty) AS units, sum(price) AS revenue, sum(wei
 -- route: cube
 SELECT stars, percentile_cont(stars / 10.0) WITHIN GROUP (ORDER BY units), percentile_disc(ARRAY[0.1, 0.9]) WITHIN GROUP (ORDER BY units)
 FROM (SELECT stars, sold_on, sum(qty) AS units FROM sale GROUP BY 1, 2) AS days GROUP BY 1;
+
+-- name: percentile-of-numerics-that-no-float-holds
+-- route: any
+-- error: 22003
+SELECT percentile_cont(0.3) WITHIN GROUP (ORDER BY units * 1e3000) FROM (SELECT sum(qty) AS units FROM sale GROUP BY sold_on) AS days;
+
+-- name: percentile-of-numerics-too-small-for-a-float
+-- route: any
+-- error: 22003
+SELECT percentile_cont(0.3) WITHIN GROUP (ORDER BY units * 1e-3000) FROM (SELECT sum(qty) AS units FROM sale GROUP BY sold_on) AS days;
+
+-- name: faulty-pattern-over-no-rows
+-- route: any
+-- error: 2201B
+SELECT count(*) FROM sale WHERE channel ~ '(' AND stars = 99;

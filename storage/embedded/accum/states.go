@@ -86,9 +86,12 @@ func sampledSize[T any](states []T, sizeOf func(*T) int) int {
 	size := cap(states) * int(unsafe.Sizeof(states[0]))
 	for step := 1; len(states) > 0; step *= 8 {
 		some := states[:min(len(states), sample*step)]
+		total, largest := 0, 0
 		for i := 0; i < len(some); i += step {
-			size += sizeOf(&some[i]) * min(step, len(some)-i)
+			one := sizeOf(&some[i])
+			total, largest = total+one, max(largest, one)
 		}
+		size += (total-largest)*step + largest // one giant says nothing of the groups around it
 		states = states[len(some):]
 	}
 	return size

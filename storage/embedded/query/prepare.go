@@ -90,6 +90,11 @@ func (p *preparer) prepare(ctx context.Context, rollup *storage.Rollup) error {
 	if len(p.parts) == 0 {
 		return nil
 	}
+	cuboids := make([]*segment.Cuboid, len(p.parts))
+	for i, part := range p.parts {
+		cuboids[i] = part.source.Cuboid
+	}
+	segment.ReadAhead(cuboids)
 	p.keys, p.spaces = make([]key, len(rollup.Keys)), make([]*keySpace, len(rollup.Keys))
 	for i, term := range rollup.Keys {
 		views := make([]view, len(p.parts))
@@ -144,7 +149,6 @@ func (p *preparer) addPart(ctx context.Context, rollup *storage.Rollup, wanted s
 	if source.Filter, err = p.filterOf(ctx, part, rollup.Filter); err != nil || source.Filter == kernel.Never {
 		return err
 	}
-	source.Cuboid.ReadAhead()
 	source.Measures = make([]kernel.Measure, len(rollup.Aggregates))
 	for i, aggregate := range rollup.Aggregates {
 		source.Measures[i].Index = aggregate.Measure

@@ -21,13 +21,20 @@ type Cuboid struct {
 // readAheadBytes bounds the cuboids that are worth reading whole when only a part is needed.
 const readAheadBytes = 256 << 20
 
-// ReadAhead opens the chunks in the background, once, since queries with other values will want them.
-func (c *Cuboid) ReadAhead() {
-	if len(c.Chunks) < 2 || c.asked.Swap(true) || c.Bytes() > readAheadBytes {
+// ReadAhead opens the chunks of a roll-up's cuboids in the background, once, since queries with other values will want them.
+func ReadAhead(cuboids []*Cuboid) {
+	var chunks []*Chunk
+	var bytes int64
+	for _, c := range cuboids {
+		if len(c.Chunks) > 1 && !c.asked.Load() && !c.asked.Swap(true) {
+			chunks, bytes = append(chunks, c.Chunks...), bytes+c.Bytes()
+		}
+	}
+	if len(chunks) == 0 || bytes > readAheadBytes {
 		return
 	}
 	go func() {
-		for _, chunk := range c.Chunks {
+		for _, chunk := range chunks {
 			chunk.pack.whileOpen(func() { _, _ = chunk.Cells() }) // a query that needs it will meet the same error
 		}
 	}()
@@ -66,13 +73,6 @@ type Chunk struct {
 
 // Bounds are a least and a greatest code.
 type Bounds [2]uint32
-
-// InMemory makes a chunk that is in no file.
-func InMemory(cells *Cells) *Chunk {
-	chunk := &Chunk{Rows: cells.Rows}
-	chunk.cells.Store(cells)
-	return chunk
-}
 
 // Cells gives the chunk's contents, which it verifies the first time.
 func (c *Chunk) Cells() (*Cells, error) {
