@@ -59,8 +59,7 @@ func (w *rewriter) realizeByBranch(block *tree.Query) *tree.Query {
 
 // unionOfRows finds in a FROM clause a UNION ALL of tables' rows, for whose absence no outer join adds a row.
 func unionOfRows(r *tree.Relation) *tree.Relation {
-	var hasRows func(q *tree.Query) bool
-	hasRows = func(q *tree.Query) bool {
+	hasRows := func(q *tree.Query) bool {
 		from := flatten(q, true).From
 		return !q.Grouped && from != nil && (slices.ContainsFunc(from.Leaves(), isTable) || unionOfRows(from) != nil)
 	}

@@ -78,6 +78,13 @@ func TestAutoStoresAFilterOnlyIfItsValuesAreFixed(t *testing.T) {
 		t.Fatalf("the advice is %+v", advice)
 	}
 	mustContain(t, advice.Diff+advice.Declined[0].Reason, "name: auto_sales_fixed", "- sales.id > 100", "nearly as large as public.sales")
+
+	cli(t, server, "advise", "--accept")
+	server.Query("CALL cubist.build('auto_sales_fixed')")
+	for _, bound := range []string{"100", "100", "7", "8", "9", "100"} {
+		c := harness.Case{SQL: strings.Replace(fixed, "100", bound, 1), MustHit: bound == "100"}
+		c.Check(t, harness.Simple, server.URL, harness.Ask(server.URL, c.SQL, "cubist.cubes=off"))
+	}
 }
 
 func TestAdviceFindsTheFactsOfABlock(t *testing.T) {
