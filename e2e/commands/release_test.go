@@ -13,9 +13,10 @@ func TestArchive(t *testing.T) {
 	u := newUser(t)
 	version := strings.Fields(u.run("version"))[1]
 	contains(t, harness.ReadFile(t, filepath.Join(harness.Root(), "CHANGELOG.md")), "\n## "+version+"\n")
-	// Packing the real binary would take most of a minute.
+	// Packing the real binary would take many seconds. The shell copies this one, since a file that this process has written
+	// can be busy for as long as another test is between fork and exec.
 	stand := u.write("stand-in", "#!/bin/sh\nexec '"+harness.Binary(t)+"' \"$@\"\n")
-	unpack := exec.Command("bash", "-ec", `chmod +x "$1"; "$0" "$1" dist; cd dist; sha256sum --check SHA256SUMS; tar -xvzf cubist-$2-linux-*.tar.gz
+	unpack := exec.Command("bash", "-ec", `install "$1" cubist; "$0" cubist dist; cd dist; sha256sum --check SHA256SUMS; tar -xvzf cubist-$2-linux-*.tar.gz
 		cd cubist-*/; ./cubist --version; bash -n completions/cubist.bash`, filepath.Join(harness.Root(), "scripts", "dist"), stand, version)
 	unpack.Dir = u.dir
 	output, err := unpack.CombinedOutput()

@@ -187,12 +187,13 @@ func TestDemo(t *testing.T) {
 			t.Errorf("use %d of the console's link gives the cookies %v", use+1, response.Cookies())
 		}
 	}
+	lastJob := harness.Query(t, url, "SELECT max(id) FROM cubist.jobs")[0][0]
 	stop()
 
 	output, stop = u.start("Ctrl-C", "demo", "--rows", "5000")
 	url = regexp.MustCompile(`postgres://\S+`).FindString(output)
 	harness.Lacks(t, output, "generating")
-	// Segments may have been merged meanwhile, but the sales were read only once for each of the two cubes.
-	contains(t, fmt.Sprint(harness.Query(t, url, "SELECT sum(source_rows) FROM cubist.jobs WHERE kind = 'build'")), "[[10000]]")
+	// Segments may have been merged meanwhile, but no sale is read again.
+	contains(t, fmt.Sprint(harness.Query(t, url, "SELECT sum(source_rows) FROM cubist.jobs WHERE kind = 'build' AND id > "+lastJob)), "[[0]]")
 	stop()
 }
