@@ -156,8 +156,8 @@ func TestHTTP(t *testing.T) {
 		}
 		response, err := harness.Client.Do(request)
 		harness.Must(t, err)
-		if _ = response.Body.Close(); response.StatusCode != c.status || response.Header.Get("Content-Type") != "application/json" {
-			t.Errorf("%s %s: got %s, want %d", c.method, c.path, response.Status, c.status)
+		if _ = response.Body.Close(); response.StatusCode != c.status || !strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
+			t.Errorf("%s %s: got %s as %s, want %d as JSON", c.method, c.path, response.Status, response.Header.Get("Content-Type"), c.status)
 		}
 	}
 	contains(t, u.run("status", "--data", "elsewhere", "--server", s.HTTP), "Project shop")
