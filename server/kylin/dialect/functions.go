@@ -70,7 +70,7 @@ func compare(operator string) func([]*tree.Expr) string {
 		sides, converted := []string{"$1", "$2"}, false
 		for i, arg := range args {
 			switch other := args[1-i].Type; {
-			case !arg.Type.IsText() && !(other.IsInteger() && isUnfit(arg, other)):
+			case !arg.Type.IsText() && (!other.IsInteger() || !isUnfit(arg, other)):
 			case other.IsExact() || other.IsFloat():
 				sides[i], converted = "CAST("+sides[i]+" AS numeric)", true
 			case other.IsInstant():
