@@ -16,6 +16,7 @@ project: shop
 source: ${SOURCE_URL}
 tables:
   - {name: sales, ready_marker: _SUCCESS}
+  - {name: staff, header_line: 2}
 models:
   - name: sales
     from: sales JOIN store ON store_id = store.id
@@ -42,6 +43,7 @@ func (s shop) write(name, content string) {
 func openShop(t *testing.T) shop {
 	s := shop{t: t, root: t.TempDir()}
 	s.write("store.csv", "id;city\n1;Lyon\n2;Graz\n")
+	s.write("staff.csv", "Sales report,January\nname,city\nAnn,Lyon\n")
 	s.write("salaries.csv", "name,salary\nAnn,1\n")
 	s.write("sales/year=2024/month=01/a.csv", "store_id,amount\n1,0.10\n2,0.20\n")
 	s.write("sales/year=2024/month=01/_SUCCESS", "")
@@ -75,6 +77,9 @@ func (s shop) eventually(want string, ask func() harness.Answer) {
 
 func TestCubesFollowTheFiles(t *testing.T) {
 	s := openShop(t)
+	if got := fmt.Sprint(s.Query("SELECT name, city FROM staff")); got != "[[Ann Lyon]]" {
+		t.Errorf("below a title: %s", got)
+	}
 	s.await("[[Graz 0.20] [Lyon 0.10]]")
 	s.write("sales/year=2024/month=02/a.csv", "store_id,amount\n1,1.00\n")
 	s.await("[[Graz 0.20] [Lyon 0.10]]")
