@@ -117,7 +117,7 @@ func newFuzzed(f *testing.F, source string) fuzzed {
 		return who
 	}
 	z := fuzzed{New(sessions, Options{}), logIn("ann", "hers")}
-	const sql = "SET statement_timeout = 0; CALL cubist.build('daily'); SET cubist.pushdown = off; SELECT count(*) FROM item"
+	const sql = "CALL cubist.build('daily'); SET cubist.pushdown = off; SELECT count(*) FROM item"
 	if answers := strings.Join(z.converse(f, logIn("admin", "secret"), nil, encode(f, &pgproto3.Query{String: sql})), "\n"); !strings.Contains(answers, "DataRow") {
 		f.Fatalf("the cube does not answer:\n%s", answers)
 	}
@@ -130,9 +130,11 @@ func (z fuzzed) converse(t testing.TB, who *access.Principal, spoken binder.Dial
 	defer socket.close()
 	c := newConn(z.server, socket)
 	var err error
-	c.session, err = z.server.sessions.Open(socket.ctx, session.Login{
-		Who: who, Database: "shop", Dialect: spoken, Settings: []session.Setting{{Name: "statement_timeout", Value: "1s"}},
-	}, &c.writer)
+	login := session.Login{Who: who, Database: "shop", Dialect: spoken}
+	if who == z.ann {
+		login.Settings = []session.Setting{{Name: "statement_timeout", Value: "1s"}}
+	}
+	c.session, err = z.server.sessions.Open(socket.ctx, login, &c.writer)
 	must(t, err)
 	defer c.session.Close()
 	if err := c.converse(); err != nil {
