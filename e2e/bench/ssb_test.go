@@ -51,7 +51,6 @@ func BenchmarkSSB(b *testing.B) {
 		changing = append(changing, s.everChanging(c))
 	}
 	printLaps("SSB, new literals on every call, median ms", changing)
-	s.reportWork(server)
 	s.reportThroughput(server.URL+onlyCuboids, replay)
 	server.Stop()
 	restart := timed(func() {
@@ -103,21 +102,6 @@ func (s ssb) texts() (queries, rewritten []string) {
 		queries, rewritten = append(queries, c.SQL), append(rewritten, ssbByHand[c.Name].ways(c.SQL)[0])
 	}
 	return queries, rewritten
-}
-
-// reportWork prints the processor time that each server spends on a query.
-func (s ssb) reportWork(server *harness.Server) {
-	const rounds = 1000
-	spent := func(on wireClient, pid int, queries []string) time.Duration {
-		before := cpuTime(pid)
-		for _, query := range slices.Repeat(queries, rounds) {
-			on.prepare(query)()
-		}
-		return (cpuTime(pid) - before) / time.Duration(rounds*len(queries))
-	}
-	queries, rewritten := s.texts()
-	own, peer := spent(s.cubist, server.PID(), queries), spent(s.postgres, int(s.postgres.conn.PgConn().PID()), rewritten)
-	fmt.Printf("The server's processor time for a query: Cubist %s ms, PostgreSQL %s (%s)\n", milliseconds(own), milliseconds(peer), ratio(peer, own))
 }
 
 func (s ssb) reportThroughput(cubist, replay string) {

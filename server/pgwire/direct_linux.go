@@ -12,6 +12,7 @@ import (
 type directConn struct {
 	*net.TCPConn
 	reading, writing transfer
+	linger           *linger
 }
 
 // transfer is one direction, which one goroutine uses at a time.
@@ -29,9 +30,19 @@ func direct(conn net.Conn) net.Conn {
 		return conn
 	}
 	raw, _ := tcp.SyscallConn() // it fails only for nil
-	c := &directConn{TCPConn: tcp}
+	c := &directConn{TCPConn: tcp, linger: new(linger)}
 	c.reading.prepare(syscall.SYS_READ, raw.Read)
 	c.writing.prepare(syscall.SYS_WRITE, raw.Write)
+	tryOnce := c.reading.attempt
+	c.reading.attempt = func(fd uintptr) bool {
+		for !tryOnce(fd) {
+			if !c.linger.staysAwake() {
+				return false
+			}
+			_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // the client may be waiting for this core
+		}
+		return true
+	}
 	return c
 }
 
@@ -57,7 +68,9 @@ func (t *transfer) once(data []byte) (int, error) {
 }
 
 func (c *directConn) Read(p []byte) (int, error) {
+	c.linger.beginRead()
 	n, err := c.reading.once(p)
+	c.linger.endRead()
 	if n == 0 && err == nil && len(p) > 0 {
 		return 0, io.EOF
 	}
