@@ -1,8 +1,10 @@
 package bench
 
 import (
+	"errors"
 	"flag"
 	"fmt"
+	"io"
 	"math"
 	"os"
 	"path/filepath"
@@ -36,9 +38,20 @@ func datasetAt(b *testing.B, scale float64, name, script string, tables ...strin
 	harness.Must(b, err)
 	script = fmt.Sprintf("SET VARIABLE sf = %g;\n%s", scale, script)
 	dir := filepath.Join(cache, "cubist-bench", fmt.Sprintf("%s-%g-%x", name, scale, xxh3.HashString(script)))
-	if _, err := os.Stat(dir); err == nil {
-		return dir
+	if _, err := os.Stat(dir); err != nil {
+		generate(b, dir, script, tables)
 	}
+	// Whichever engine went first would otherwise wait for the disk.
+	for _, table := range tables {
+		file, err := os.Open(filepath.Join(dir, table+".parquet"))
+		harness.Must(b, err)
+		_, err = io.Copy(io.Discard, file)
+		harness.Must(b, errors.Join(err, file.Close()))
+	}
+	return dir
+}
+
+func generate(b *testing.B, dir, script string, tables []string) {
 	progress("generating %s", dir)
 	partial := dir + ".partial"
 	harness.Must(b, os.MkdirAll(partial, 0o755))
@@ -47,7 +60,6 @@ func datasetAt(b *testing.B, scale float64, name, script string, tables ...strin
 	duck.Do(script)
 	duck.ToParquet(partial, tables...)
 	harness.Must(b, os.Rename(partial, dir))
-	return dir
 }
 
 func progress(format string, args ...any) {
