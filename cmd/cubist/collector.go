@@ -14,10 +14,12 @@ func paceCollector() {
 	if os.Getenv("GOGC") != "" {
 		return
 	}
-	const leastHeap, leastRoom = 4 << 20, 32 << 20
+	const leastHeap, leastRoom, ampleRoom = 4 << 20, 32 << 20, 192 << 20
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/gc/scan/total:bytes"}}
 	metrics.Read(heap)
 	live, scanned := max(heap[0].Value.Uint64(), leastHeap), heap[1].Value.Uint64()
-	debug.SetGCPercent(int(100 * max(leastRoom, min(live, scanned+live/8)) / live))
+	// A byte that is scanned counts several times: what it points to is marked too.
+	room := max(leastRoom, min(live, max(ampleRoom, 4*scanned+live/8)))
+	debug.SetGCPercent(int(100 * room / live))
 	runtime.AddCleanup(new(*int), func(struct{}) { paceCollector() }, struct{}{}) // after the next collection
 }

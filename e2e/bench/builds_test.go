@@ -15,32 +15,47 @@ import (
 // BenchmarkFromParquet makes the eight aggregates of the Star Schema Benchmark, sorted and in synced files.
 func BenchmarkFromParquet(b *testing.B) {
 	suite, dir := harness.OpenSuite(b, "ssb"), star(b, *scale)
-	progress("building the cube")
-	server := serveManually(b, suite.Project, dir)
-	build, peak := buildOf(server)
-	rows := [][]string{{"", "seconds", "against Cubist", "peak memory, GiB"}, {"Cubist", seconds(build), "", gibibytes(peak)}}
-	inDuckDB := func(name, script string) harness.DuckDB {
-		progress("%s", name)
-		duck := viewsOf(b, dir, ssbTables...)
-		var elapsed time.Duration
-		peak := peakDuring(os.Getpid(), func() {
+	inDuckDB := func(script string) (duck harness.DuckDB, elapsed time.Duration, peak int64) {
+		duck = viewsOf(b, dir, ssbTables...)
+		peak = peakDuring(os.Getpid(), func() {
 			elapsed = timed(func() {
 				duck.Do(script)
 				writeAggregates(b, duck, "uncompressed")
 			})
 		})
-		rows = append(rows, []string{name, seconds(elapsed), ratio(elapsed, build), gibibytes(peak)})
-		return duck
+		return duck, elapsed, peak
 	}
-	tuned := inDuckDB("DuckDB, tuned by hand", harness.ReadFile(b, "testdata/ssb_duckdb.sql"))
-	cubist, compressed := connectToCubist(b, server), writeAggregates(b, tuned, "zstd")
-	for _, c := range suite.Cases {
-		check(b, c, "Cubist, or DuckDB", cubist.send(c.SQL), duckClient{b, tuned}.send(ssbByHand[c.Name].ways(c.SQL)[0]))
+	// In turns, since the cost of touching new memory drifts on a virtual machine.
+	var builds, tuned [3]time.Duration
+	var peak, tunedPeak, stored, compressed int64
+	for round := range builds {
+		progress("building the cube, then the aggregates in DuckDB")
+		server := serveManually(b, suite.Project, dir)
+		builds[round], peak = buildOf(server)
+		server.Restart() // which frees its memory
+		var duck harness.DuckDB
+		duck, tuned[round], tunedPeak = inDuckDB(harness.ReadFile(b, "testdata/ssb_duckdb.sql"))
+		for _, c := range suite.Cases {
+			check(b, c, "Cubist, or DuckDB", connectToCubist(b, server).send(c.SQL), duckClient{b, duck}.send(ssbByHand[c.Name].ways(c.SQL)[0]))
+		}
+		if round == 0 {
+			stored, compressed = storedBytes(b, server), writeAggregates(b, duck, "zstd")
+		}
+		server.Stop()
+		harness.Must(b, duck.Close())
 	}
-	harness.Must(b, tuned.Close())
-	inDuckDB("DuckDB, each from the star", fromTheStar(b, suite, "TABLE"))
+	build, best := median(builds[:]), median(tuned[:])
+	spread := func(sorted [3]time.Duration) string {
+		return fmt.Sprintf("%s (%s to %s)", seconds(sorted[1]), seconds(sorted[0]), seconds(sorted[2]))
+	}
+	_, plain, plainPeak := inDuckDB(fromTheStar(b, suite, "TABLE"))
+	rows := [][]string{
+		{"", "seconds", "against Cubist", "peak memory, GiB"},
+		{"Cubist", spread(builds), "", gibibytes(peak)},
+		{"DuckDB, tuned by hand", spread(tuned), ratio(best, build), gibibytes(tunedPeak)},
+		{"DuckDB, each from the star", seconds(plain), ratio(plain, build), gibibytes(plainPeak)},
+	}
 	printTable(fmt.Sprintf("Eight aggregates from Parquet, scale %g, %d cores", *scale, runtime.NumCPU()), rows)
-	stored := storedBytes(b, server)
 	fmt.Printf("Stored: %s MiB, against %s as Parquet with zstd (%s)\n\n", mebibytes(stored), mebibytes(compressed), ratio(stored, compressed))
 }
 

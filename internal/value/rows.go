@@ -28,22 +28,30 @@ func (t Table) over(cells []Value, columns int) Table {
 	return t
 }
 
-// Loan is the memory of a table that is used again once it is returned. Most results are small, and live for microseconds.
+// Loan is the memory of a table that is used again once it is returned. Most results live for microseconds.
 type Loan struct {
 	rows  Table
 	cells []Value
+	pool  *sync.Pool
 }
 
-const largestLoan = 64 << 10 // cells
+// Large loans have a pool of their own, or small results would keep them from the collector for ever.
+var smallLoans, largeLoans sync.Pool
 
-var loans = sync.Pool{New: func() any { return new(Loan) }}
-
-// BorrowTable is NewTable, with a Loan that may be nil, and need not be returned.
-func BorrowTable(rows, columns int) (Table, *Loan) {
-	if rows*max(1, columns) > largestLoan {
-		return NewTable(rows, columns), nil
+func poolFor(rows, columns int) *sync.Pool {
+	if rows*max(1, columns) > 64<<10 {
+		return &largeLoans
 	}
-	l := loans.Get().(*Loan)
+	return &smallLoans
+}
+
+// BorrowTable is NewTable, with a Loan that need not be returned.
+func BorrowTable(rows, columns int) (Table, *Loan) {
+	pool := poolFor(rows, columns)
+	l, reused := pool.Get().(*Loan)
+	if !reused {
+		l = &Loan{pool: pool}
+	}
 	if cap(l.rows) < rows || cap(l.cells) < rows*columns || l.cells == nil {
 		l.rows, l.cells = make(Table, max(rows, cap(l.rows))), make([]Value, max(rows*columns, cap(l.cells)))
 	}
@@ -55,7 +63,7 @@ func BorrowTable(rows, columns int) (Table, *Loan) {
 func (l *Loan) Return() {
 	if l != nil {
 		clear(l.cells)
-		loans.Put(l)
+		l.pool.Put(l)
 	}
 }
 
