@@ -95,12 +95,12 @@ models:
     cubes:
       - name: wide
         dimensions: [store_id, "repeat(buyer, 500)"]
-        measures: [sum(qty), "count(DISTINCT (day - DATE '2024-01-01') * 1000003 + length(buyer) * 1009 + qty)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY buyer)"]
+        measures: [sum(qty), "count(DISTINCT (day - DATE '2024-01-01') * 1000003 + substr(buyer, 6)::int * 1009)", "percentile_disc(0.5) WITHIN GROUP (ORDER BY buyer)"]
         refresh: manual`, "--query-memory", "1kB")
 	f.Build()
 	f.expectSource(f.Server, "SELECT sum(qty) FROM sales")
 	for _, sql := range []string{
-		"SELECT count(DISTINCT (day - DATE '2024-01-01') * 1000003 + length(buyer) * 1009 + qty) FROM sales",
+		"SELECT count(DISTINCT (day - DATE '2024-01-01') * 1000003 + substr(buyer, 6)::int * 1009) FROM sales",
 		"SELECT percentile_disc(0.5) WITHIN GROUP (ORDER BY buyer) FROM sales",
 		"SELECT repeat(buyer, 500), sum(qty) FROM sales WHERE repeat(buyer, 500) LIKE 'buyer700%' GROUP BY 1",
 	} {
