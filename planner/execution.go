@@ -8,6 +8,7 @@ import (
 
 	"github.com/jackc/pgerrcode"
 
+	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
@@ -36,9 +37,11 @@ type execution struct {
 
 	// snapshot is nil, the request's, or one that was opened for this statement.
 	snapshot pushdown.Snapshot
-	verified []string // the cubes and segments that were compared with snapshot
-	cancels  []context.CancelFunc
-	admitted bool // it counts among the project's pushdowns
+	// What has been compared with snapshot: whole cubes, and segments by ID.
+	verified  []*catalog.Cube
+	confirmed []string
+	cancels   []context.CancelFunc
+	admitted  bool // it counts among the project's pushdowns
 }
 
 func (p *Planner) begin(ctx context.Context, request *Request) *execution {
@@ -134,8 +137,7 @@ func (e *execution) runPlan() (value.Rows, error) {
 	if e.run.Reads != nil {
 		e.run.Reads = make([]execute.Read, len(e.plan.inputs))
 	}
-	if e.plan.route == RouteCube && e.plan.landedReads == 0 && e.plan.exec.IsLocal() && !e.plan.readsClock && !e.request.Options.NoCache &&
-		e.distrusted == nil && e.run.Reads == nil {
+	if isPlain(e.plan) && e.plan.exec.IsLocal() && !e.request.Options.NoCache && e.distrusted == nil && e.run.Reads == nil {
 		return e.runCached()
 	}
 	return e.plan.exec.Run(&e.run)

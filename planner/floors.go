@@ -47,7 +47,7 @@ func (f *floors) replace(old func(floor) bool, next ...floor) {
 // uncovered lists the ranges of a cube that are unbuilt or stale, or that confirm has just found changed.
 func (e *execution) uncovered(cube *catalog.Cube) []catalog.Range {
 	return catalog.AllTime.Gaps(slices.DeleteFunc(slices.Clone(cube.Segments), func(s *catalog.Segment) bool {
-		return s.Stale || e.distrusted[s.ID] && slices.Contains(e.verified, s.ID)
+		return s.Stale || e.distrusted[s.ID] && slices.Contains(e.confirmed, s.ID)
 	}))
 }
 
@@ -103,12 +103,12 @@ func (e *execution) belowFloor(input *realization.Realization) (below []*catalog
 
 // confirm verifies the segments of an input that are below a floor, unless the source is down.
 func (e *execution) confirm(input *realization.Realization) error {
-	below := slices.DeleteFunc(e.belowFloor(input), func(s *catalog.Segment) bool { return slices.Contains(e.verified, s.ID) })
+	below := slices.DeleteFunc(e.belowFloor(input), func(s *catalog.Segment) bool { return slices.Contains(e.confirmed, s.ID) })
 	if len(below) == 0 || e.rehearsal != nil || e.freshness.SourceDown(e.request.Project.Name) {
 		return nil
 	}
 	for _, segment := range below {
-		e.verified = append(e.verified, segment.ID)
+		e.confirmed = append(e.confirmed, segment.ID)
 	}
 	err := e.openSnapshot()
 	if err == nil {

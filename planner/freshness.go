@@ -58,8 +58,7 @@ func (e *execution) checkFreshness() (settled bool, err error) {
 
 // verify compares a cube with the snapshot that the rest of the statement then reads.
 func (e *execution) verify(cube *catalog.Cube) error {
-	id := cube.Name + "\x00" + cube.Signature
-	if slices.Contains(e.verified, id) {
+	if slices.Contains(e.verified, cube) {
 		return nil
 	}
 	if err := e.openSnapshot(); err != nil {
@@ -70,7 +69,7 @@ func (e *execution) verify(cube *catalog.Cube) error {
 	for _, segmentID := range stale {
 		e.distrust(segmentID)
 	}
-	e.verified = append(e.verified, id)
+	e.verified = append(e.verified, cube)
 	return err
 }
 

@@ -54,13 +54,17 @@ func openParams(q *tree.Query, count int) []bool {
 	return open
 }
 
-// genericKey is the request's key without the values of its open parameters.
-func (e *execution) genericKey() (planKey, []bool) {
-	request := *e.request
-	open, known := e.version.open.Get(request.Query)
-	if !known {
-		open = e.version.open.Keep(request.Query, openParams(request.Query, len(request.Params)), e.key.nodes())
+func (e *execution) openParams() []bool {
+	query := e.request.Query
+	if open, known := e.version.open.Get(query); known {
+		return open
 	}
+	return e.version.open.Keep(query, openParams(query, len(e.request.Params)), e.key.nodes())
+}
+
+// genericKey is the request's key without the values of its open parameters.
+func (e *execution) genericKey(open []bool) planKey {
+	request := *e.request
 	request.Params = slices.Clone(request.Params)
 	for i := range open {
 		if open[i] {
@@ -69,12 +73,16 @@ func (e *execution) genericKey() (planKey, []bool) {
 	}
 	key := keyOf(&request)
 	key.generic = true
-	return key, open
+	return key
 }
 
 // planOnce plans for values that may never come again.
 func (e *execution) planOnce() (*plan, error) {
-	key, open := e.genericKey()
+	open := e.openParams()
+	if !slices.Contains(open, true) {
+		return e.build(nil)
+	}
+	key := e.genericKey(open)
 	generic, tried := e.version.kept(key)
 	if generic != nil {
 		if p := e.instance(generic); p != nil {
@@ -82,7 +90,7 @@ func (e *execution) planOnce() (*plan, error) {
 		}
 	}
 	p, err := e.build(nil)
-	if err != nil || tried || !slices.Contains(open, true) || !isPlain(p) || !e.version.cameBefore(key) {
+	if err != nil || tried || !isPlain(p) || !e.version.cameBefore(key) {
 		return p, err
 	}
 	if generic, err = e.build(open); err != nil {
@@ -96,6 +104,7 @@ func (e *execution) planOnce() (*plan, error) {
 	return p, nil
 }
 
+// isPlain reports whether a plan's rows follow from its segments and parameters alone.
 func isPlain(p *plan) bool { return p.route == RouteCube && p.landedReads == 0 && !p.readsClock }
 
 func sameParts(a, b *realization.Realization) bool {

@@ -3,6 +3,7 @@ package operations_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"syscall"
 	"testing"
@@ -106,6 +107,31 @@ models:
 	} {
 		harness.Refused(t, harness.Ask(f.URL, sql), "53200", "--query-memory")
 	}
+}
+
+func TestMemoryCountsWhatIsComputedFromARollUp(t *testing.T) {
+	f := serve(t, shop, "--query-memory", "1MB")
+	const days = "(SELECT day, sum(qty) AS qty FROM sales GROUP BY 1)"
+	listOf := func(format string) string {
+		items := make([]string, 1000)
+		for i := range items {
+			items[i] = fmt.Sprintf(format, i)
+		}
+		return strings.Join(items, ", ")
+	}
+	f.expectSource(f.Server, "SELECT day, qty + 1, repeat(day::text, 10), rank() OVER (ORDER BY qty) FROM "+days+" d ORDER BY day")
+	for _, sql := range []string{
+		"SELECT " + listOf("qty + %d") + " FROM " + days + " d",
+		"SELECT " + listOf("lag(qty, %d) OVER (ORDER BY day)") + " FROM " + days + " d",
+		"SELECT day, " + listOf("max(qty + %d)") + " FROM " + days + " d GROUP BY 1",
+		"SELECT day, repeat('x', 50000 + sum(qty)::int) FROM sales GROUP BY 1",
+	} {
+		harness.Refused(t, harness.Ask(f.URL, sql), "53200", "--query-memory")
+	}
+	// The source can join without holding the result.
+	const pairs = "SELECT count(a.qty + b.qty + c.qty) FROM " + days + " a, " + days + " b, " + days + " c"
+	harness.Refused(t, harness.Ask(f.URL, "SET cubist.pushdown = off; "+pairs), "0A000", "--query-memory")
+	same(t, f.Query(pairs), fmt.Sprint(f.Query("SELECT (count(DISTINCT day) ^ 3)::bigint FROM sales")))
 }
 
 func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {

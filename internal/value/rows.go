@@ -77,15 +77,21 @@ func (t Table) Bytes() (bytes int) {
 	for _, row := range t {
 		bytes += RowBytes(len(row))
 		for i := range row {
-			switch v := &row[i]; v.kind {
-			case KindText:
-				bytes += len(v.Text())
-			case KindArray:
-				bytes += Table{v.Elements()}.Bytes()
-			}
+			bytes += row[i].Bytes()
 		}
 	}
 	return bytes
+}
+
+// Bytes is the memory that a value refers to.
+func (v *Value) Bytes() int {
+	switch v.kind {
+	case KindText:
+		return int(v.bits)
+	case KindArray:
+		return Table{v.Elements()}.Bytes()
+	}
+	return 0
 }
 
 // Rows reads the table from its start.

@@ -25,7 +25,7 @@ type Run struct {
 	Formats []int16
 	// Insist says that there is no other way to answer, so the plan does not decline for its cost.
 	Insist bool
-	// Memory bounds the bytes of the rows that it takes from the store and the source; 0 for no bound.
+	// Memory bounds the bytes of the rows that it takes from the store and the source, and of those that it computes; 0 for no bound.
 	Memory int64
 
 	SourceCalls int
@@ -138,13 +138,6 @@ func (r *localRows) Close() {
 		loan.Return()
 	}
 	r.loans, r.rest = nil, nil
-}
-
-// borrow makes a table that lasts until the result is closed.
-func (run *Run) borrow(rows, columns int) value.Table {
-	table, loan := value.BorrowTable(rows, columns)
-	run.loans = append(run.loans, loan)
-	return table
 }
 
 // ask reads a whole result from the source.

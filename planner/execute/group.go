@@ -49,7 +49,10 @@ func (c *compiler) group(q *tree.Query, rows step, in scope) (step, scope) {
 			return nil, err
 		}
 		g, firsts := groupRows(len(table), keyColumns, q.GroupBy)
-		out := value.NewTable(g.count, len(outputs))
+		out, err := run.borrow(g.count, len(outputs))
+		if err != nil {
+			return nil, err
+		}
 		for k, column := range keyColumns {
 			for i, first := range firsts {
 				out[i][k] = column[first]

@@ -1,19 +1,14 @@
 package execute
 
 import (
-	"fmt"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-const (
-	// maxJoinedValues bounds the result of a join in Go, to about a gigabyte.
-	maxJoinedValues = 32 << 20
-	// pairsAtOnce is how many pairs of rows are tested together.
-	pairsAtOnce = 4096
-)
+// pairsAtOnce is how many pairs of rows are tested together.
+const pairsAtOnce = 4096
 
 // hashJoin pairs the rows whose keys are equal, which without keys is all, and then tests the other conditions.
 type hashJoin struct {
@@ -140,22 +135,23 @@ func (j *hashJoin) run(run *Run) (value.Table, error) {
 	if err == nil {
 		err = j.eachKey(run, 0, out.tables[0], func(left int, key []byte) error {
 			for _, right := range partners[string(key)] {
-				out.pairs = append(out.pairs, [2]int{left, right})
+				if out.pairs = append(out.pairs, [2]int{left, right}); len(out.pairs) < pairsAtOnce {
+					continue
+				}
+				if err := out.flush(); err != nil {
+					return err
+				}
 			}
-			if len(out.pairs) < pairsAtOnce {
-				return nil
-			}
-			return out.flush()
+			return nil
 		})
 	}
 	if err == nil {
 		err = out.flush()
 	}
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = out.add(out.unmatched())
 	}
-	out.addUnmatched()
-	return out.rows, nil
+	return out.rows, err
 }
 
 // joined is a join under way.
@@ -195,15 +191,19 @@ func (j *joined) flush() error {
 	for _, pair := range pairs {
 		j.matched[0][pair[0]], j.matched[1][pair[1]] = true, true
 	}
-	j.rows = append(j.rows, j.combine(pairs)...)
-	if len(j.rows)*(j.sides[0].width+j.sides[1].width+1) > maxJoinedValues {
-		return &Declined{fmt.Sprintf("a join of rolled-up rows gives more than %d values", maxJoinedValues)}
+	return j.add(pairs)
+}
+
+// add declines past the memory limit, as the source may join the same rows without holding them.
+func (j *joined) add(pairs [][2]int) error {
+	if j.run.hold(len(pairs)*value.RowBytes(j.sides[0].width+j.sides[1].width)) != nil {
+		return &Declined{"a join of rolled-up rows needs more than --query-memory"}
 	}
+	j.rows = append(j.rows, j.combine(pairs)...)
 	return j.run.Context.Err()
 }
 
-func (j *joined) addUnmatched() {
-	var pairs [][2]int
+func (j *joined) unmatched() (pairs [][2]int) {
 	for side, kept := range []bool{j.kind != tree.InnerJoin, j.kind == tree.FullJoin} {
 		for row, matched := range j.matched[side] {
 			if kept && !matched {
@@ -213,5 +213,5 @@ func (j *joined) addUnmatched() {
 			}
 		}
 	}
-	j.rows = append(j.rows, j.combine(pairs)...)
+	return pairs
 }

@@ -8,12 +8,37 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-// hold counts bytes against the run's memory.
-func (run *Run) hold(bytes int) error {
-	if run.held += int64(bytes); run.Memory > 0 && run.held > run.Memory {
+// afford refuses bytes that do not fit beside what the run holds. It is for what lasts only one step.
+func (run *Run) afford(bytes int) error {
+	if run.Memory > 0 && run.held+int64(bytes) > run.Memory {
 		return run.errMemory()
 	}
 	return nil
+}
+
+// hold counts bytes against the run's memory until it ends.
+func (run *Run) hold(bytes int) error {
+	err := run.afford(bytes)
+	run.held += int64(bytes)
+	return err
+}
+
+// computed holds the text of a value that an expression gave.
+func (run *Run) computed(v *value.Value) error {
+	if bytes := v.Bytes(); bytes > 0 {
+		return run.hold(bytes)
+	}
+	return nil
+}
+
+// borrow makes a table that lasts until the result is closed.
+func (run *Run) borrow(rows, columns int) (value.Table, error) {
+	if err := run.hold(rows * value.RowBytes(columns)); err != nil {
+		return nil, err
+	}
+	table, loan := value.BorrowTable(rows, columns)
+	run.loans = append(run.loans, loan)
+	return table, nil
 }
 
 func (run *Run) errMemory() error {

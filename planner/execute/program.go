@@ -146,7 +146,10 @@ func (p *program) column(run *Run, rows value.Table) ([]value.Value, error) {
 	values := make([]value.Value, len(rows))
 	var unsure []int
 	for i, row := range rows {
-		if values[i], err = p.inGo(row); errors.Is(err, eval.ErrDelegate) {
+		if values[i], err = p.inGo(row); err == nil {
+			err = run.computed(&values[i])
+		}
+		if errors.Is(err, eval.ErrDelegate) {
 			unsure = append(unsure, i)
 		} else if err != nil {
 			return nil, err
@@ -164,6 +167,9 @@ func (p *program) column(run *Run, rows value.Table) ([]value.Value, error) {
 
 // columns computes each program for each row.
 func columns(run *Run, programs []*program, rows value.Table) ([][]value.Value, error) {
+	if err := run.afford(len(rows) * value.RowBytes(len(programs))); err != nil {
+		return nil, err
+	}
 	results := make([][]value.Value, len(programs))
 	for i, p := range programs {
 		var err error

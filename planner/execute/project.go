@@ -21,19 +21,21 @@ func projection(programs []*program) func(*Run, value.Table) (value.Table, error
 		if len(table) == 0 {
 			return nil, nil
 		}
-		out := table
+		out, done := table, 0
+		var err error
 		if len(table[0]) < len(programs) {
-			out = run.borrow(len(table), len(programs))
+			if out, err = run.borrow(len(table), len(programs)); err != nil {
+				return nil, err
+			}
 			for i, row := range table {
 				copy(out[i], row)
 			}
 		}
-		done := 0
 		if inGo {
-			done = projectInGo(programs, changed, table, out)
+			done, err = projectInGo(run, programs, changed, table, out)
 		}
-		if done == len(table) {
-			return out, nil
+		if err != nil || done == len(table) {
+			return out, err
 		}
 		// Computing whole columns finds out whether the row that stopped it has an error, or needs the source.
 		results, err := columns(run, programs, table[done:])
@@ -50,8 +52,8 @@ func projection(programs []*program) func(*Run, value.Table) (value.Table, error
 	}
 }
 
-// projectInGo gives the number of rows that it did.
-func projectInGo(programs []*program, changed []int, table, out value.Table) int {
+// projectInGo gives the number of rows that it did, up to one on which a program failed.
+func projectInGo(run *Run, programs []*program, changed []int, table, out value.Table) (int, error) {
 	scratch := slices.Grow(make([]value.Value, 0, 16), len(changed))[:len(changed)]
 	for i, row := range table {
 		for j, position := range changed {
@@ -59,7 +61,9 @@ func projectInGo(programs []*program, changed []int, table, out value.Table) int
 			if p := programs[position]; p.expr.Kind == tree.Column {
 				scratch[j] = row[p.expr.Index]
 			} else if scratch[j], err = p.inGo(row); err != nil {
-				return i
+				return i, nil //nolint:nilerr // the caller computes that row again
+			} else if err = run.computed(&scratch[j]); err != nil {
+				return i, err
 			}
 		}
 		projected := out[i][:len(programs)]
@@ -68,5 +72,5 @@ func projectInGo(programs []*program, changed []int, table, out value.Table) int
 		}
 		out[i] = projected
 	}
-	return len(table)
+	return len(table), nil
 }

@@ -22,11 +22,11 @@ type rollup struct {
 }
 
 func (r *rollup) run(run *Run) (value.Table, error) {
+	var result storage.Result
 	prepared, err := r.prepare(run)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		result, err = prepared.Run(run.Context)
 	}
-	result, err := prepared.Run(run.Context)
 	if err == nil {
 		err = run.hold(len(result.Rows)*value.RowBytes(len(r.Input.Columns)) + result.Held)
 	} else if errors.Is(err, storage.ErrMemory) {

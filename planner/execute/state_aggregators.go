@@ -116,6 +116,9 @@ func extremeOfSets(members, choose aggregator) aggregator {
 		var values []value.Value
 		g.of = nil
 		for group, set := range sets {
+			if err := run.afford(value.RowBytes(len(values) + len(set.Elements()))); err != nil {
+				return nil, err
+			}
 			values = append(values, set.Elements()...)
 			g.of = append(g.of, slices.Repeat([]int{group}, len(set.Elements()))...)
 		}

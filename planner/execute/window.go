@@ -36,7 +36,10 @@ func (c *compiler) windows(q *tree.Query, rows step, in scope) (step, scope) {
 		if err != nil || len(table) == 0 {
 			return nil, err
 		}
-		out := run.borrow(len(table), len(calls)+len(table[0]))
+		out, err := run.borrow(len(table), len(calls)+len(table[0]))
+		if err != nil {
+			return nil, err
+		}
 		for i, row := range table {
 			copy(out[i][len(calls):], row)
 		}
@@ -79,7 +82,8 @@ func (w *windowing) run(run *Run, table, out value.Table, column int) error {
 	if err != nil {
 		return err
 	}
-	rows := run.borrow(len(table), len(inputs)+1)
+	rows, loan := value.BorrowTable(len(table), len(inputs)+1)
+	defer loan.Return()
 	for i, row := range rows {
 		for j, input := range inputs {
 			row[j] = input[i]

@@ -113,7 +113,7 @@ func (c *compiler) moving(aggregate *tree.Expr, before int) (windowFunction, []*
 		return nil, nil
 	}
 	return func(run *Run, rows value.Table, partitions, _ groups) ([]value.Value, error) {
-		if err := run.hold(len(rows) * (before + 1) * value.RowBytes(1)); err != nil {
+		if err := run.afford(len(rows) * (before + 1) * value.RowBytes(1)); err != nil {
 			return nil, err
 		}
 		frames, members := groups{count: len(rows)}, value.Table{}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/dict"
@@ -50,28 +51,33 @@ func (in *input) parentOf(attributes []int) (best *segment.Cuboid, err error) {
 	return best, nil
 }
 
-// usedCodes marks the codes of an attribute that some cell has.
-func (in *input) usedCodes(attribute int) ([]bool, error) {
+// member gives the input's dictionary of an attribute, with the codes that some cell has.
+func (in *input) member(attribute int, t value.Type, space *disk.Space) (m dict.Member, err error) {
 	cuboid, err := in.parentOf([]int{attribute})
 	if err != nil {
-		return nil, err
+		return m, err
 	}
-	position := slices.Index(cuboid.Attributes, attribute)
-	used, codes := make([]bool, in.Dictionaries[attribute].Codes), make([]uint32, kernel.BatchRows)
+	if m.Dictionary, err = in.Dictionaries[attribute].Load(t); err != nil {
+		return m, err
+	}
+	if m.Used, err = space.Bytes(m.Len()); err != nil {
+		return m, err
+	}
+	position, codes := slices.Index(cuboid.Attributes, attribute), make([]uint32, kernel.BatchRows)
 	for _, chunk := range cuboid.Chunks {
 		cells, err := chunk.Cells()
 		if err != nil {
-			return nil, err
+			return m, err
 		}
 		for start := 0; start < cells.Rows; start += len(codes) {
 			rows := column.Span(start, min(start+len(codes), cells.Rows))
 			column.Get(codes, cells.Codes[position], rows, 0)
 			for _, code := range codes[:rows.Count] {
-				used[code] = true
+				m.Used[code] = 1
 			}
 		}
 	}
-	return used, nil
+	return m, nil
 }
 
 // Merge implements storage.Store.
@@ -132,11 +138,11 @@ func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
 	for i, part := range c.Parts {
 		inputs[i] = &input{Manifest: part, maps: map[int][]uint32{}}
 	}
+	// The maps last while the cuboids are made, which takes the rest of the memory.
+	space := d.files.Segments.Space(c.Limits.Memory / 4)
+	defer space.Close()
 	for _, attribute := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Cuboids...)))) {
-		if err := ctx.Err(); err != nil {
-			return err
-		}
-		if err := d.unite(inputs, attribute); err != nil {
+		if err := d.unite(ctx, inputs, attribute, space); err != nil {
 			return err
 		}
 	}
@@ -144,22 +150,21 @@ func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
 }
 
 // unite gives the draft the dictionary of the values of one attribute that the inputs use.
-func (d *draft) unite(inputs []*input, attribute int) error {
-	dictionaries := make([]*dict.Dictionary, len(inputs))
-	for i, in := range inputs {
-		used, err := in.usedCodes(attribute)
-		if err != nil {
-			return err
-		}
-		whole, err := in.Dictionaries[attribute].Load(d.cube.Attributes[attribute].Expr.Type)
-		if err != nil {
-			return err
-		}
-		dictionaries[i], in.maps[attribute] = whole.Subset(used)
+func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, space *disk.Space) error {
+	members := make([]dict.Member, len(inputs))
+	err := disk.Parallel(ctx, d.limits.Workers, len(inputs), func(_ context.Context, _, i int) (err error) {
+		members[i], err = inputs[i].member(attribute, d.cube.Attributes[attribute].Expr.Type, space)
+		return err
+	})
+	if err != nil {
+		return err
 	}
-	united, maps := dict.Union(dictionaries)
+	united, maps, err := dict.Union(ctx, members, d.limits.Workers, space)
+	if err != nil {
+		return err
+	}
 	for i, in := range inputs {
-		in.maps[attribute] = dict.Compose(in.maps[attribute], maps[i])
+		in.maps[attribute] = maps[i]
 	}
 	return d.addDictionary(attribute, united)
 }

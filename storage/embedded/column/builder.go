@@ -18,9 +18,6 @@ type Builder struct {
 	nulls   []int
 }
 
-// Reserve makes room for a number of values. Memory that is not used is not touched.
-func (b *Builder) Reserve(rows int) { b.ints = append(make([]int64, 0, rows), b.ints...) }
-
 // Append adds a copy of v.
 func (b *Builder) Append(v value.Value) {
 	if v.IsNull() {
@@ -32,7 +29,7 @@ func (b *Builder) Append(v value.Value) {
 	if !b.started {
 		b.form, b.scale, b.started = form, scale, true
 	} else if b.form != Stored && (form != b.form || scale != b.scale) {
-		b.generalize()
+		*b = storedBuilder(b.Finish())
 	}
 	switch b.form {
 	case Texts:
@@ -60,13 +57,13 @@ func formOf(v value.Value) (form Form, number int64, scale int32) {
 	return Stored, 0, 0
 }
 
-// generalize rewrites the values so far in the form that holds anything.
-func (b *Builder) generalize() {
-	before := b.Finish()
-	*b = Builder{form: Stored, started: true}
-	for row := range before.Rows {
-		b.Append(before.At(row))
+// storedBuilder starts with the values of a column, in the form that holds anything.
+func storedBuilder(c *Column) Builder {
+	b := Builder{form: Stored, started: true}
+	for row := range c.Rows {
+		b.Append(c.At(row))
 	}
+	return b
 }
 
 // Finish gives the column.
@@ -75,8 +72,7 @@ func (b *Builder) Finish() *Column {
 	if b.form < Texts {
 		c.setNumbers(b.ints)
 	} else {
-		// Arrow's offsets are signed, and of 4 or 8 bytes.
-		c.Ints = MakeInts(c.Rows+1, max(math.MaxUint32, 2*uint64(len(b.bytes))))
+		c.Ints = MakeInts(c.Rows+1, offsetRange(len(b.bytes)))
 		Put(c.Ints, 1, b.ints, 0)
 	}
 	for _, row := range b.nulls {
@@ -85,18 +81,25 @@ func (b *Builder) Finish() *Column {
 	return c
 }
 
+// offsetRange is what the offsets into some bytes must be able to hold. Arrow's are signed, and of 4 or 8 bytes.
+func offsetRange(bytes int) uint64 { return max(math.MaxUint32, 2*uint64(bytes)) }
+
 func (c *Column) setNumbers(numbers []int64) {
 	span := uint64(math.MaxUint64)
 	if c.Form != Floats && len(numbers) > 0 {
-		low, high := Bounds(numbers)
-		if span = uint64(high - low); low < 0 || WidthOf(span) < WidthOf(uint64(high)) {
-			c.Base = low
-		}
+		c.Base, span = baseFor(Bounds(numbers))
 	}
-	if c.Ints = MakeInts(len(numbers), span); c.Ints.Width == 8 {
-		c.Base = 0
-	}
+	c.Ints = MakeInts(len(numbers), span)
 	Put(c.Ints, 0, numbers, c.Base)
+}
+
+// baseFor gives the Base of numbers within bounds, and what their Ints must be able to hold.
+func baseFor(low, high int64) (base int64, span uint64) {
+	span = uint64(high - low)
+	if WidthOf(span) < 8 && (low < 0 || WidthOf(span) < WidthOf(uint64(high))) {
+		return low, span
+	}
+	return 0, span
 }
 
 func (c *Column) setNull(row int) {

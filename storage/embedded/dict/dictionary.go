@@ -3,10 +3,7 @@
 package dict
 
 import (
-	"bytes"
-	"cmp"
 	"encoding/binary"
-	"slices"
 	"sort"
 	"sync/atomic"
 
@@ -117,82 +114,17 @@ func (d *Dictionary) Search(v value.Value, above bool) uint32 {
 	}))
 }
 
-// Subset gives the dictionary of the codes that are used, and the map to it, which is nil if all are. It maps the
-// other codes to 0.
-func (d *Dictionary) Subset(used []bool) (*Dictionary, []uint32) {
-	if !slices.Contains(used, false) {
-		return d, nil
+// Compose gives the map that applies first and then second. A nil map changes nothing.
+func Compose(first, second []uint32) []uint32 {
+	switch {
+	case first == nil:
+		return second
+	case len(second) == 0: // also the map of an empty dictionary, to which no code in use leads
+		return first
 	}
-	var values column.Builder
-	mapping, next := make([]uint32, len(used)), uint32(0)
-	for code := range d.Values.Rows {
-		if used[code] {
-			values.Append(d.Values.At(code))
-			mapping[code] = next
-			next++
-		}
+	both := make([]uint32, len(first))
+	for code, middle := range first {
+		both[code] = second[middle]
 	}
-	null := d.Null && used[d.NullCode()]
-	if null {
-		mapping[d.NullCode()] = next
-	}
-	return newDictionary(d.Type, values.Finish(), null, d.Twins), mapping
-}
-
-// ordering is the total order of a type's values: that of value.Compare if there is one, with twins side by side.
-type ordering struct {
-	t                value.Type
-	sorted, integers bool
-	one, other       []byte
-}
-
-func newOrdering(t value.Type) *ordering {
-	return &ordering{t: t, sorted: t.HasOrder(), integers: HoldsInts(t)}
-}
-
-// loosely is 0 for values that are equal in SQL.
-func (o *ordering) loosely(a, b value.Value) int {
-	if o.integers {
-		return cmp.Compare(a.Int(), b.Int())
-	}
-	if o.sorted {
-		return value.Compare(o.t, a, b)
-	}
-	o.one, o.other = value.AppendKey(o.one[:0], o.t, a), value.AppendKey(o.other[:0], o.t, b)
-	return bytes.Compare(o.one, o.other)
-}
-
-// strictly is 0 only for identical values.
-func (o *ordering) strictly(a, b value.Value) int {
-	if order := o.loosely(a, b); order != 0 || value.Identical(a, b) {
-		return order
-	}
-	o.one, o.other = value.AppendStored(o.one[:0], a), value.AppendStored(o.other[:0], b)
-	return bytes.Compare(o.one, o.other)
-}
-
-// ascending makes a dictionary from values that arrive in order, perhaps more than once.
-type ascending struct {
-	*ordering
-	values column.Builder
-	last   value.Value
-	count  uint32
-	twins  bool
-}
-
-func (a *ascending) add(v value.Value) (code uint32) {
-	if a.count > 0 && a.loosely(a.last, v) == 0 {
-		if value.Identical(a.last, v) {
-			return a.count - 1
-		}
-		a.twins = true
-	}
-	a.values.Append(v)
-	a.last = v
-	a.count++
-	return a.count - 1
-}
-
-func (a *ascending) finish(null bool) *Dictionary {
-	return newDictionary(a.t, a.values.Finish(), null, a.twins)
+	return both
 }

@@ -1,107 +1,178 @@
 package dict
 
 import (
+	"context"
 	"slices"
+	"sort"
 
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/storage/embedded/column"
+	"github.com/cubist-db/cubist/storage/embedded/disk"
 )
 
-// Same reports whether dictionaries all have the same contents.
-func Same(dictionaries []*Dictionary) bool {
-	return !slices.ContainsFunc(dictionaries, func(d *Dictionary) bool { return d.ID != dictionaries[0].ID })
+// A union is made in ranges of values, of a size that fits the processor's cache.
+const (
+	rangeEntries = 32 << 10
+	rangeBytes   = 4 << 20
+)
+
+// Member is one of the dictionaries of a union.
+type Member struct {
+	*Dictionary
+	// Used is nil, or has 0 for each code that is to be left out. Union may set more.
+	Used []byte
+
+	mapping []uint32
 }
 
-// Union gives the dictionary of all values of some others, and for each the map to it, which keeps the order of codes.
-// If they are the Same, it gives the first, and nil maps.
-func Union(dictionaries []*Dictionary) (*Dictionary, [][]uint32) {
-	maps := make([][]uint32, len(dictionaries))
-	if Same(dictionaries) {
-		return dictionaries[0], maps
+func (m *Member) uses(code int) bool { return m.Used == nil || m.Used[code] != 0 }
+
+// Union gives the dictionary of the values that some others use, and for each the map to it, which keeps the order of the
+// codes in use. A map is nil if it would change nothing. Whatever grows with the dictionaries lies in space.
+func Union(ctx context.Context, members []Member, workers int, space *disk.Space) (*Dictionary, [][]uint32, error) {
+	u, maps := &union{t: members[0].Type, space: space}, make([][]uint32, len(members))
+	byID := u.admit(members)
+	if only := u.members[0]; len(u.members) == 1 && !slices.Contains(only.Used, 0) {
+		return only.Dictionary, maps, nil
 	}
-	union := ascending{ordering: newOrdering(dictionaries[0].Type)}
-	heads := cursors{ordering: union.ordering}
-	byID, null, entries := map[ID][]uint32{}, false, 0
-	for i, d := range dictionaries {
-		if maps[i] = byID[d.ID]; maps[i] != nil {
+	for _, m := range u.members {
+		memory, err := space.Bytes(4 * m.Len())
+		if err != nil {
+			return nil, nil, err
+		}
+		m.mapping = column.Cast[uint32](memory)
+	}
+	for i, m := range members {
+		maps[i] = byID[m.ID].mapping
+	}
+	u.cut()
+	if err := disk.Parallel(ctx, workers, len(u.ranges), func(_ context.Context, _, i int) error { return u.unite(i) }); err != nil {
+		return nil, nil, err
+	}
+	united, err := u.join(ctx, workers)
+	return united, maps, err
+}
+
+type union struct {
+	t       value.Type
+	space   *disk.Space
+	members []*Member // no two alike
+	ranges  []valueRange
+}
+
+// valueRange is a part of a union. Values that are equal are in the same one.
+type valueRange struct {
+	codes  []column.Rows // of each member
+	values *column.Column
+	twins  bool
+	first  uint32 // its first code in the union
+}
+
+// admit takes one member for each dictionary, which uses what any of its like does.
+func (u *union) admit(members []Member) map[ID]*Member {
+	byID := map[ID]*Member{}
+	for _, m := range members {
+		first := byID[m.ID]
+		if first == nil {
+			byID[m.ID], u.members = &m, append(u.members, &m)
 			continue
 		}
-		maps[i] = make([]uint32, d.Len())
-		byID[d.ID], null, entries = maps[i], null || d.Null, entries+d.Len()
-		if d.Values.Rows > 0 {
-			heads.heap = append(heads.heap, &cursor{from: d, mapping: maps[i], value: d.Values.At(0)})
+		for code := range first.Used {
+			if m.uses(code) {
+				first.Used[code] = 1
+			}
 		}
 	}
-	union.values.Reserve(entries)
-	for i := len(heads.heap) - 1; i >= 0; i-- {
-		heads.sink(i)
+	return byID
+}
+
+// cut divides the members at the same values, which it chooses from an even sample of each.
+func (u *union) cut() {
+	entries, bytes := 0, 0
+	for _, m := range u.members {
+		entries, bytes = entries+m.Values.Rows, bytes+m.Values.Size()
 	}
-	for len(heads.heap) > 0 {
-		least := heads.heap[0]
-		least.mapping[least.code] = union.add(least.value)
-		heads.advance()
-	}
-	for i, d := range dictionaries {
-		if d.Null {
-			maps[i][d.NullCode()] = union.count
+	size := max(16, min(rangeEntries, rangeBytes*entries/max(1, bytes)))
+	stride, order := max(1, size/(4*len(u.members))), newOrdering(u.t)
+	var sample []value.Value
+	for _, m := range u.members {
+		for code := stride - 1; code < m.Values.Rows && entries > size; code += stride {
+			sample = append(sample, m.Values.At(code))
 		}
 	}
-	return union.finish(null), maps
-}
-
-// Compose gives the map that applies first and then second. A nil map changes nothing.
-func Compose(first, second []uint32) []uint32 {
-	switch {
-	case first == nil:
-		return second
-	case len(second) == 0: // also the map of an empty dictionary, to which no code in use leads
-		return first
-	}
-	both := make([]uint32, len(first))
-	for code, middle := range first {
-		both[code] = second[middle]
-	}
-	return both
-}
-
-type cursor struct {
-	from    *Dictionary
-	mapping []uint32
-	code    int
-	value   value.Value
-}
-
-// cursors is a heap, with the least value first.
-type cursors struct {
-	*ordering
-	heap []*cursor
-}
-
-func (c *cursors) advance() {
-	least := c.heap[0]
-	if least.code++; least.code < least.from.Values.Rows {
-		least.value = least.from.Values.At(least.code)
-	} else {
-		last := len(c.heap) - 1
-		c.heap[0], c.heap = c.heap[last], c.heap[:last]
-	}
-	c.sink(0)
-}
-
-func (c *cursors) before(a, b *cursor) bool {
-	if c.integers {
-		return a.value.Int() < b.value.Int()
-	}
-	return c.strictly(a.value, b.value) < 0
-}
-
-func (c *cursors) sink(at int) {
-	for child := 2*at + 1; child < len(c.heap); at, child = child, 2*child+1 {
-		if child+1 < len(c.heap) && c.before(c.heap[child+1], c.heap[child]) {
-			child++
+	slices.SortFunc(sample, order.loosely)
+	starts := make([]int, len(u.members))
+	for next, last := size/stride, false; !last; next += size / stride {
+		last = next >= len(sample)
+		codes := make([]column.Rows, len(u.members))
+		for i, m := range u.members {
+			end := m.Values.Rows
+			if !last {
+				end = sort.Search(end, func(code int) bool { return order.loosely(m.Values.At(code), sample[next]) >= 0 })
+			}
+			codes[i], starts[i] = column.Span(starts[i], end), end
 		}
-		if !c.before(c.heap[child], c.heap[at]) {
-			return
-		}
-		c.heap[at], c.heap[child] = c.heap[child], c.heap[at]
+		u.ranges = append(u.ranges, valueRange{codes: codes})
 	}
+}
+
+// unite finds the values of one range, and maps the members' codes to places among those.
+func (u *union) unite(index int) (err error) {
+	r, builder := &u.ranges[index], NewBuilder(u.t)
+	var buffer column.Buffer
+	var used, numbers []uint32
+	for i, m := range u.members {
+		used = column.Resize(used, r.codes[i].Count)[:0]
+		for code := r.codes[i].Start; code < r.codes[i].Start+r.codes[i].Count; code++ {
+			if m.uses(code) {
+				used = append(used, uint32(code))
+			}
+		}
+		numbers = column.Resize(numbers, len(used))
+		builder.Add(buffer.Read(m.Values, column.List(used)), numbers)
+		for j, code := range used {
+			m.mapping[code] = numbers[j]
+		}
+	}
+	sorted, places := builder.Finish()
+	for i, m := range u.members {
+		column.Translate(m.mapping[r.codes[i].Start:][:r.codes[i].Count], places)
+	}
+	if r.values, r.twins = sorted.Values, sorted.Twins; len(u.ranges) > 1 && r.values.Rows > 0 {
+		r.values, err = column.Concat([]*column.Column{r.values}, u.space.Bytes)
+	}
+	return err
+}
+
+// join puts the ranges end to end.
+func (u *union) join(ctx context.Context, workers int) (_ *Dictionary, err error) {
+	var parts []*column.Column
+	count, null, twins := uint32(0), false, false
+	for i := range u.ranges {
+		r := &u.ranges[i]
+		if r.first, twins = count, twins || r.twins; r.values.Rows > 0 {
+			parts, count = append(parts, r.values), count+uint32(r.values.Rows)
+		}
+	}
+	for _, m := range u.members {
+		if m.Null && m.uses(m.Values.Rows) {
+			m.mapping[m.NullCode()], null = count, true
+		}
+	}
+	values := u.ranges[0].values
+	if int(count) > values.Rows {
+		if values, err = column.Concat(parts, u.space.Bytes); err != nil {
+			return nil, err
+		}
+	}
+	return newDictionary(u.t, values, null, twins), disk.Parallel(ctx, workers, len(u.ranges)-1, func(_ context.Context, _, index int) error {
+		r := &u.ranges[index+1]
+		for i, m := range u.members {
+			codes := m.mapping[r.codes[i].Start:][:r.codes[i].Count]
+			for j := range codes {
+				codes[j] += r.first
+			}
+		}
+		return nil
+	})
 }

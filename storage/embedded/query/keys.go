@@ -1,7 +1,9 @@
 package query
 
 import (
+	"context"
 	"math"
+	"runtime"
 	"slices"
 	"sort"
 
@@ -62,14 +64,6 @@ func newKey(views []view) key {
 	return k
 }
 
-func (k *key) dictionaries() []*dict.Dictionary {
-	dictionaries := make([]*dict.Dictionary, len(k.views))
-	for i, v := range k.views {
-		dictionaries[i] = v.values
-	}
-	return dictionaries
-}
-
 // union is the dictionary of all values of some views, and the map to it from the column of each.
 type union struct {
 	values *dict.Dictionary
@@ -86,7 +80,7 @@ func (u *union) size() int {
 
 // unite gives the space in which each value has one number. It gives nil if that is not at hand, and would take a pass
 // over more than the given number of dictionary entries.
-func (k *key) unite(p *prepared, effort int) *keySpace {
+func (k *key) unite(ctx context.Context, p *prepared, effort int) (*keySpace, error) {
 	space := &keySpace{parts: make([]kernel.Key, len(k.views)), united: k.views[0].values}
 	for i, v := range k.views {
 		space.parts[i] = kernel.Key{Position: v.position, Map: v.mapping}
@@ -96,13 +90,13 @@ func (k *key) unite(p *prepared, effort int) *keySpace {
 		entry, found := p.cache.Get(cacheKey)
 		if !found {
 			if k.entries > effort && k.entries < math.MaxInt32 {
-				return nil
+				return nil, nil
 			}
-			values, maps := dict.Union(k.dictionaries())
-			for i, v := range k.views {
-				maps[i] = dict.Compose(v.mapping, maps[i])
+			var err error
+			if entry, err = k.union(ctx); err != nil {
+				return nil, err
 			}
-			if entry = (&union{values: values, maps: maps}); k.lasting {
+			if k.lasting {
 				p.cache.put(cacheKey, entry)
 			}
 		}
@@ -112,13 +106,29 @@ func (k *key) unite(p *prepared, effort int) *keySpace {
 		}
 	}
 	space.size = space.united.Len()
-	return space
+	return space, nil
+}
+
+func (k *key) union(ctx context.Context) (*union, error) {
+	members := make([]dict.Member, len(k.views))
+	for i, v := range k.views {
+		members[i].Dictionary = v.values
+	}
+	values, maps, err := dict.Union(ctx, members, runtime.GOMAXPROCS(0), nil)
+	if err != nil {
+		return nil, err
+	}
+	for i, v := range k.views {
+		maps[i] = dict.Compose(v.mapping, maps[i])
+	}
+	return &union{values: values, maps: maps}, nil
 }
 
 // keepApart gives a space that costs nothing to make, but whose groups must be merged by value afterwards.
 func (k *key) keepApart() *keySpace {
-	space := &keySpace{apart: k.dictionaries()}
+	space := &keySpace{}
 	for _, v := range k.views {
+		space.apart = append(space.apart, v.values)
 		space.parts = append(space.parts, kernel.Key{Position: v.position, Map: v.mapping, Offset: uint32(space.size)})
 		space.size += v.values.Len()
 	}

@@ -109,7 +109,10 @@ func (p *preparer) prepare(ctx context.Context, rollup *storage.Rollup) error {
 		if term.Expr != nil {
 			effort = p.keys[i].entries // evaluating it has cost more than that
 		}
-		p.spaces[i] = p.keys[i].unite(p.prepared, effort)
+		var err error
+		if p.spaces[i], err = p.keys[i].unite(ctx, p.prepared, effort); err != nil {
+			return err
+		}
 	}
 	if !slices.Contains(p.spaces, nil) {
 		for j, part := range p.parts {

@@ -2,9 +2,11 @@ package query
 
 import (
 	"context"
+	"errors"
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/embedded/column"
@@ -24,6 +26,8 @@ const (
 	// A pooled array of this many entries always pays, and one of up to mostDirect does if enough cells are read.
 	leastDirect = 1 << 18
 	mostDirect  = 1 << 24
+	// A group's key and its place in a hash table take about this much.
+	groupBytes = 24
 )
 
 // workspace is the scratch memory of one worker.
@@ -76,7 +80,9 @@ func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result
 	}
 	spaces := p.spaces
 	if slices.Contains(spaces, nil) {
-		spaces = p.completeSpaces(w.spans, cells)
+		if spaces, err = p.completeSpaces(ctx, w.spans, cells); err != nil {
+			return err
+		}
 	}
 	w.sizes = column.Resize(w.sizes, len(spaces))
 	sizes := w.sizes
@@ -107,11 +113,14 @@ func (w *workspace) divide() (cells int) {
 }
 
 // completeSpaces numbers the keys that Prepare left, and points the spans at sources that use them.
-func (p *prepared) completeSpaces(spans []kernel.Span, cells int) []*keySpace {
+func (p *prepared) completeSpaces(ctx context.Context, spans []kernel.Span, cells int) (_ []*keySpace, err error) {
 	spaces := slices.Clone(p.spaces)
 	for i := range spaces {
 		if spaces[i] == nil {
-			spaces[i] = p.keys[i].unite(p, cells*cellsPerEntry)
+			// The maps take 4 bytes for an entry, and its value at most 8 beside its text, twice over while it is made.
+			if spaces[i], err = p.keys[i].unite(ctx, p, int(min(int64(cells*cellsPerEntry), max(p.memory/20, smallDictionaries)))); err != nil {
+				return nil, err
+			}
 		}
 		if spaces[i] == nil {
 			spaces[i] = p.keys[i].keepApart()
@@ -124,7 +133,7 @@ func (p *prepared) completeSpaces(spans []kernel.Span, cells int) []*keySpace {
 			spans[0].Source = &source
 		}
 	}
-	return spaces
+	return spaces, nil
 }
 
 // scan rolls all of a workspace's spans up into its table, with the help of other cores if there are many.
@@ -140,12 +149,26 @@ func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells
 		helper.Reset(sizes, direct, p.measures)
 		workers = append(workers, helper)
 	}
+	err := p.scanWith(ctx, workers)
+	if len(workers) > 1 && errors.Is(err, storage.ErrMemory) {
+		// Each had the same groups, so one alone may fit.
+		main.Reset(sizes, direct, p.measures)
+		return p.scanWith(ctx, []*workspace{main})
+	}
+	return err
+}
+
+// scanWith rolls the first worker's spans up into its table. The workers share the memory limit.
+func (p *prepared) scanWith(ctx context.Context, workers []*workspace) error {
+	main, shares := workers[0], make([]int, len(workers))
+	var held atomic.Int64
 	err := disk.Parallel(ctx, len(workers), len(main.tasks)-1, func(_ context.Context, worker, task int) error {
-		w := workers[worker]
-		if err := w.Scan(main.spans[main.tasks[task]:main.tasks[task+1]]); err != nil || int64(w.Held()) <= p.memory {
-			return err
+		w, before := workers[worker], shares[worker]
+		err := w.Scan(main.spans[main.tasks[task]:main.tasks[task+1]])
+		if shares[worker] = w.Held() + groupBytes*w.Len(); err == nil && held.Add(int64(shares[worker]-before)) > p.memory {
+			return storage.ErrMemory
 		}
-		return storage.ErrMemory
+		return err
 	})
 	// The tables are merged in pairs, each round in parallel.
 	for err == nil && len(workers) > 1 {

@@ -11,6 +11,7 @@ import (
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
+	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/dict"
 	"github.com/cubist-db/cubist/storage/embedded/intern"
 	"github.com/cubist-db/cubist/storage/embedded/segment"
@@ -75,21 +76,36 @@ func (p *preparer) throughExpr(ctx context.Context, v *view, expr *tree.Expr) er
 	}
 	v.id, v.lasting = v.id.With(spelled.id), spelled.lasting
 	results, err := remember(p, v.values.ID.With(spelled.id), v.lasting, func() (*translation, error) {
-		inputs := make([]value.Value, v.values.Len())
-		for code := range inputs {
-			inputs[code] = v.values.Value(uint32(code))
-		}
-		outputs, err := p.evaluate(ctx, expr, inputs)
-		if err != nil {
-			return nil, err
-		}
-		values, codes := dict.Of(expr.Type, outputs)
-		return &translation{mapping: codes, values: values}, nil
+		return p.translate(ctx, expr, v.values)
 	})
 	if err == nil {
 		v.mapping, v.values = dict.Compose(v.mapping, results.mapping), results.values
 	}
 	return err
+}
+
+// translate evaluates an expression for each value of a dictionary, a part at a time, since most have few results.
+func (p *preparer) translate(ctx context.Context, expr *tree.Expr, from *dict.Dictionary) (*translation, error) {
+	const valuesAtOnce = 64 << 10
+	results, codes := dict.NewBuilder(expr.Type), make([]uint32, from.Len())
+	inputs := make([]value.Value, min(valuesAtOnce, len(codes)))
+	for start := 0; start < len(codes); start += valuesAtOnce {
+		inputs = inputs[:min(valuesAtOnce, len(codes)-start)]
+		for i := range inputs {
+			inputs[i] = from.Value(uint32(start + i))
+		}
+		outputs, err := p.evaluate(ctx, expr, inputs)
+		if err != nil {
+			return nil, err
+		}
+		results.Add(&value.Vector{Type: expr.Type, Values: outputs}, codes[start:][:len(inputs)])
+		if start > 0 && int64(results.Size()) > p.memory {
+			return nil, storage.ErrMemory
+		}
+	}
+	values, mapping := results.Finish()
+	column.Translate(codes, mapping)
+	return &translation{mapping: codes, values: values}, ctx.Err()
 }
 
 // spelling identifies an expression of one column, whatever that is called.

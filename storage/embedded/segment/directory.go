@@ -74,6 +74,9 @@ func (d *Directory) Scratch() (*Pack, error) {
 	return &Pack{file: &disk.Mapped{File: file}}, nil
 }
 
+// Space makes memory that takes at most a budget from the heap.
+func (d *Directory) Space(budget int64) *disk.Space { return disk.NewSpace(d.fs, d.path, budget) }
+
 // Sweep removes every file that belongs neither to a live segment nor to a Writer that is open.
 func (d *Directory) Sweep(live map[string]bool) error {
 	entries, err := os.ReadDir(d.path)
