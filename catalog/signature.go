@@ -77,6 +77,9 @@ func (s signer) table(table *tree.Table) {
 			if file.HeaderLine > 0 {
 				s.write("header line", file.HeaderLine)
 			}
+			if file.TotalsRow != nil {
+				s.write("totals row", *file.TotalsRow)
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 	options := []projectfile.Text{table.Path, table.Format, table.Delimiter, table.ReadyMarker, table.DateFormat, table.DecimalSeparator, table.Encoding}
 	switch isDatabase := d.Outline.Source.URL != "" && !d.Outline.Source.IsFolder(); {
 	// A database knows its own columns, so a file that lists them serves for either kind of source.
-	case table.Header == nil && table.HeaderLine.Value == 0 && (table.Columns == nil || isDatabase) && !slices.ContainsFunc(options, projectfile.Text.Given):
+	case table.Header == nil && table.TotalsRow == nil && table.HeaderLine.Value == 0 && (table.Columns == nil || isDatabase) && !slices.ContainsFunc(options, projectfile.Text.Given):
 		return nil
 	case pattern.Name == "":
 		return table.Fault("how to read files is said for one table, not for a schema")
@@ -132,6 +132,9 @@ func (d *Draft) readFileTable(pattern catalog.TablePattern, table projectfile.Ta
 	}
 	if table.Header != nil {
 		file.Header = &table.Header.Value
+	}
+	if table.TotalsRow != nil {
+		file.TotalsRow = &table.TotalsRow.Value
 	}
 	for _, column := range table.Columns {
 		columnType, err := binder.ParseType(column.Type.Value)

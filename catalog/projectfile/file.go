@@ -23,6 +23,7 @@ type Table struct {
 	Format            Text    `yaml:"format" help:"parquet or csv; by default the extension tells"`
 	Header            *Bool   `yaml:"header" help:"Whether a CSV file names its columns"`
 	HeaderLine        Count   `yaml:"header_line" help:"The line of a CSV file's header, where a title above it leaves that in doubt"`
+	TotalsRow         *Bool   `yaml:"totals_row" help:"Whether a last row of a CSV file that looks like totals is left out, where that is in doubt"`
 	Delimiter         Text    `yaml:"delimiter" help:"Between the fields of a CSV file"`
 	Columns           Columns `yaml:"columns" help:"Names and types; without a header, in the file's order"`
 	ReadyMarker       Text    `yaml:"ready_marker" help:"Files count only once a file of this name is beside or above them"`

@@ -54,6 +54,7 @@ type csvFile struct {
 	names     []string
 	rows      int64
 	blankRows bool
+	leftOut   string // SQL that holds for the row of totals, if there is one
 	// shortRow is set once DuckDB has refused a row of one field, and spaceLines if all that it would refuse hold only spaces.
 	shortRow, spaceLines bool
 }
@@ -66,8 +67,9 @@ func (s *source) csvLayout(ctx context.Context, p place, f file) (*layout, error
 	l, err := c.typeColumns(ctx)
 	if c.shortRow && c.onlyBlanksAreShort(ctx) {
 		c.spaceLines = true
-		return c.typeColumns(ctx)
+		l, err = c.typeColumns(ctx)
 	}
+	l, err = c.leaveOutTotals(ctx, l, err)
 	return l, cmp.Or(context.Cause(ctx), err)
 }
 
@@ -204,7 +206,8 @@ func (c *csvFile) number(rows, lines [][]string) (head []headRow) {
 	for _, row := range rows {
 		for i := range slices.DeleteFunc(strings.FieldsFunc(strings.Join(row, c.delimiter), func(r rune) bool { return r == '\n' || r == '\r' }), isBlank) {
 			if afterBlank := skipBlanks(); i == 0 {
-				head = append(head, headRow{row, next + 1, afterBlank})
+				spaced := next < len(lines) && strings.Contains(quotedField.ReplaceAllString(strings.Join(lines[next], ""), ""), c.delimiter+" ")
+				head = append(head, headRow{row, next + 1, afterBlank, spaced})
 			}
 			next++
 		}
@@ -212,7 +215,10 @@ func (c *csvFile) number(rows, lines [][]string) (head []headRow) {
 	return head
 }
 
-var looksLikeValue = regexp.MustCompile(`^[-+]?\d[-+\d.,/: TZ]*$`)
+var (
+	looksLikeValue = regexp.MustCompile(`^[-+]?\d[-+\d.,/: TZ]*$`)
+	quotedField    = regexp.MustCompile(`"[^"]*"`)
+)
 
 func nonBlank(rows [][]string) (count int) {
 	for _, row := range rows {

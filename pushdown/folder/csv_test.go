@@ -56,6 +56,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 		"short title":        "Sales report,2024,EUR\n" + cleanCSV,
 		"long title":         "Sales, net, of tax, by day, in EUR, for Ann, and Bob, from, Cy, and Di, too\n" + cleanCSV,
 		"title of two lines": "\"Sales\n\nreport\",,,,\n" + cleanCSV,
+		"totals":             cleanCSV + "Total,,,,\"1,234.45\"\n,,,,\n",
 		"separator hint":     "sep=;\n" + respelled("a, ", "a, ", ",", ";"),
 		"headings":           respelled("id,sold_on,zip", `ID," Sold On ",Zip`),
 		"last delimiter":     respelled("\n", ",\n"),
@@ -79,7 +80,7 @@ func TestCSVAsPeopleSaveIt(t *testing.T) {
 
 func TestWideTitles(t *testing.T) {
 	const people, amounts = "name,city\nAnn,Lyon\nBob,Graz\n", "name,amount\nAnn,1\nBob,2\n"
-	const foreign, foreignAmounts = "Kunde,Ort\nAnn,Lyon\nBob,Graz\n", "Kunde,Umsatz\nAnn,1\nBob,2\n"
+	const foreign, foreignAmounts = "Asiakas,Paikka\nAnn,Lyon\nBob,Graz\n", "Asiakas,Myynti\nAnn,1\nBob,2\n"
 	f := open(t)
 	dump := func(text string) string {
 		f.write("t.csv", text)
@@ -94,7 +95,9 @@ func TestWideTitles(t *testing.T) {
 	}
 	for _, c := range [][2]string{
 		{"Sales report,January\n", people}, {"Acme,Berlin\n", people}, {"Sales report,January\n", foreign}, {"Umsatz,Januar 2024\n", foreign},
-		{"Acme,Berlin\n\n", foreign}, {"Acme,Berlin\n", foreignAmounts}, {"Acme,Berlin\n", "kunde,ort\nAnn,Lyon\nBob,Graz\n"}, {"Customers\n", "name\nAnn\n"},
+		{"Acme,Berlin\n\n", foreign}, {"Acme,Berlin\n", foreignAmounts}, {"Acme,Berlin\n", "asiakas,paikka\nAnn,Lyon\nBob,Graz\n"}, {"Customers\n", "name\nAnn\n"},
+		{"Acme,Berlin\n", "Kunde,Ort\nAnn,Lyon\nBob,Graz\n"}, {"Customer name,North region\n", people}, {"Customers, by region\n", foreign},
+		{"Acme,Berlin\n", "Species,Name\nCat,Tom\nMouse,Jerry\n"}, {"Acme,Berlin\n", "Asiakas,Maa\nAnn,FR\nBob,AT\n"},
 	} {
 		line := strings.Count(c[0], "\n") + 1
 		expectError(t, dump(c[0]+c[1]), "22P04", "t.csv", "title", c[0][:4], fmt.Sprint("header_line: ", line))
@@ -174,7 +177,7 @@ func TestBrokenCSVIsNeverHalfRead(t *testing.T) {
 		"a,b\nx,NaN\ny,1.50\n":      `"NaN"`,
 		"a,b\n1,\"x\n2,y\n":         "quote",
 		"n\n1.50\n2.25\nNaN\n":      `exact amounts, but also "NaN"`,
-		"a,b\n1,2\nTotal,3\n":       `"Total"`,
+		"a,b\n1,2\nOther,3\n":       `"Other"`,
 		"d\n2024-01-01\n2024-02-30": `"2024-02-30"`,
 	} {
 		f.write("t.csv", text)

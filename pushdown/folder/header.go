@@ -16,10 +16,15 @@ type headRow struct {
 	cells      []string
 	line       int // from 1
 	afterBlank bool
+	spaced     bool // a space follows a delimiter, as in prose
 }
 
-// titleRows is how many rows may stand between a wide title and the header.
-const titleRows = 10
+const (
+	// titleRows is how many rows may stand between a wide title and the header.
+	titleRows = 10
+	// hintedRows is the same for a header with only a weak sign.
+	hintedRows = 3
+)
 
 // chooseHeader gives the position of the header among rows. If that is in doubt, rival is the other, and otherwise 0.
 func chooseHeader(rows []headRow) (header, rival int) {
@@ -53,7 +58,9 @@ func weigh(rows []headRow, at int) (sure, possible bool) {
 	}
 	// The signs of a header: words above values, the usual names of columns, and a letter case of its own.
 	typed := len(wordsAboveValues(row, below))
-	named := alone(isNamed) && count(row, isColumnName) > count(top, isColumnName)
+	named := alone(isNamed) && count(row, isColumnName) >= count(top, isColumnName)
+	// Weaker ones are a single such name, and a word above codes.
+	hinted := alone(func(cells []string) bool { return slices.ContainsFunc(cells, isColumnWord) }) || len(below) > 1 && len(wordsAbove(row, below, isCode)) > 0
 	styled := len(row) > 1 && len(below) > 1 && alone(isLowerCase) && !isLowerCase(top)
 	// The signs of a title: its wording, and a form that sets it apart.
 	worded := count(top, titleWording.MatchString)
@@ -62,18 +69,19 @@ func weigh(rows []headRow, at int) (sure, possible bool) {
 	}
 	apart := len(top) != len(row) || filled(top[1:]) < filled(row[1:]) ||
 		rows[at].afterBlank && !slices.ContainsFunc(below, func(r headRow) bool { return r.afterBlank })
+	prose := rows[0].spaced && !slices.ContainsFunc(rows[1:], func(r headRow) bool { return r.spaced })
 
 	switch {
 	case named:
-		return typed > 0 || apart, true
-	case count(top, isColumnName) > 0:
+		return (typed > 0 || apart) && count(row, isColumnName) > count(top, isColumnName), true
+	case count(top, isColumnName) > 0 && (at > 1 || !prose):
 		return false, false
 	case typed > 0:
 		return worded > 1 || typed > 1 && (worded > 0 || apart) || worded > 0 && apart, true
 	case at > 1 && !rows[at].afterBlank:
-		return false, styled
+		return false, styled || hinted && at < hintedRows
 	}
-	return worded > 0 && apart && len(top) != len(row), styled || worded > 0 || apart && (at == 1 || worded > 0)
+	return worded > 0 && apart && len(top) != len(row), styled || hinted || worded > 0 || (apart || prose) && at == 1
 }
 
 // canHead reports whether a row has a name for each column below it, and none that is a value there or anywhere.
@@ -102,7 +110,9 @@ func (r headRow) cell(i int) string {
 }
 
 // wordsAboveValues gives those of a row that have nothing but numbers, dates or booleans below them.
-func wordsAboveValues(row []string, below []headRow) (words []string) {
+func wordsAboveValues(row []string, below []headRow) []string { return wordsAbove(row, below, isValue) }
+
+func wordsAbove(row []string, below []headRow, is func(string) bool) (words []string) {
 	for i, cell := range row {
 		var column []string
 		for _, r := range below {
@@ -110,7 +120,7 @@ func wordsAboveValues(row []string, below []headRow) (words []string) {
 				column = append(column, r.cell(i))
 			}
 		}
-		if len(column) > 0 && count(column, isValue) == len(column) && cell != "" && !isValue(cell) {
+		if len(column) > 0 && count(column, is) == len(column) && cell != "" && !is(cell) {
 			words = append(words, cell)
 		}
 	}
@@ -131,12 +141,23 @@ var columnWords = strings.Fields(`account address age amount author balance bran
 	comment company cost count country currency customer date day department description discount district email employee field firstname
 	gender group id item key kind label language lastname level location manager month name note notes number order owner phone price
 	priority product province qty quantity rate rating region revenue role salary sales score segment size sku source state status store
-	street supplier surname tag team time timestamp title total town type unit units url user username value vendor weight year zip`)
+	street supplier surname tag team time timestamp title total town type unit units url user username value vendor weight year zip
+	abteilung artikel betrag bezeichnung datum filiale kategorie kunde land menge nachname nummer ort plz preis produkt stadt vorname
+	adresse catégorie libellé montant nom pays prénom prix produit région ville
+	apellido categoría cidade ciudad città cliente código cognome fecha nombre nome paese país producto prodotto produto
+	klant naam plaats`)
+
+func isColumnWord(cell string) bool { return slices.Contains(columnWords, strings.ToLower(cell)) }
+
+// isCode reports whether a cell is like an identifier or an address: A-17, FR, ann@example.com.
+func isCode(cell string) bool {
+	return strings.ContainsAny(cell, "0123456789@") || cell == strings.ToUpper(cell) && cell != strings.ToLower(cell)
+}
 
 func isColumnName(cell string) bool {
 	word := lastWord.FindStringSubmatch(cell)
 	return word != nil && !titleWording.MatchString(cell) && !period.MatchString(cell) &&
-		(slices.Contains(columnWords, strings.ToLower(word[1])) || strings.Contains(cell, "_"))
+		(isColumnWord(word[1]) || strings.Contains(cell, "_"))
 }
 
 func isNamed(row []string) bool {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown/duck"
@@ -50,9 +51,14 @@ func (c *csvFile) typeColumns(ctx context.Context) (*layout, error) {
 	for i := len(c.names) - 1; i > 0 && c.names[i] == "" && l.columns[i].typ.OID == 0; i-- {
 		l.columns = l.columns[:i]
 	}
-	if l.rows = c.rows; c.blankRows {
-		l.filter = c.notBlank()
+	var filters []string
+	if c.blankRows {
+		filters = append(filters, c.notBlank())
 	}
+	if c.leftOut != "" {
+		filters = append(filters, "NOT ("+c.leftOut+")")
+	}
+	l.rows, l.filter = c.rows, strings.Join(filters, " AND ")
 	return l, nil
 }
 
@@ -194,8 +200,8 @@ func (c *csvFile) checkRoom(ctx context.Context, column *column, chosen trial, t
 	case column.typ.Is(value.Date) && t.clocked:
 		return badFile(c.path, "column %s has times of day, which its declared type date would drop", column.name)
 	case column.typ.IsInteger() && chosen.whole == duck.IntegerDigits(column.typ):
-		large, err := c.db.Query(ctx, fmt.Sprintf("SELECT n FROM (SELECT %s AS n FROM read_csv(%s, %s)) WHERE n IS NOT NULL AND TRY_CAST(n AS %s) IS NULL LIMIT 1",
-			column.sql, c.paths(c.file), c.rowOptions(), duck.Storage(column.typ)), value.Text)
+		large, err := c.db.Query(ctx, fmt.Sprintf("SELECT n FROM (SELECT %s AS n FROM %s) WHERE n IS NOT NULL AND TRY_CAST(n AS %s) IS NULL LIMIT 1",
+			column.sql, c.body(), duck.Storage(column.typ)), value.Text)
 		if len(large) > 0 {
 			return badFile(c.path, "column %s has the number %s, too large for its declared type %s", column.name, large[0][0].Text(), column.typ)
 		}

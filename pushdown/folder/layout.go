@@ -19,7 +19,7 @@ import (
 type layout struct {
 	reader  string // DuckDB's table function
 	options string
-	filter  string // keeps the rows that are not empty, if some are
+	filter  string // keeps the rows that are neither empty nor totals, if some are
 	columns []column
 	rows    int64 // of a CSV file
 }

@@ -114,7 +114,7 @@ func (c *csvFile) readExamples(ctx context.Context, candidates [][]spelling, lim
 			columns, shapers = append(columns, i), append(shapers, c.shaperFor(own))
 		}
 	}
-	sql, workers := fmt.Sprintf("SELECT %s FROM read_csv(%s, %s)", strings.Join(targets, ", "), c.paths(c.file), c.rowOptions()), runtime.GOMAXPROCS(0)
+	sql, workers := fmt.Sprintf("SELECT %s FROM %s", strings.Join(targets, ", "), c.body()), runtime.GOMAXPROCS(0)
 	if limit > 0 {
 		sql, workers = sql+" LIMIT "+strconv.Itoa(limit), 1
 	}

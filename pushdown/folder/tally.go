@@ -144,11 +144,20 @@ func (c *csvFile) rowOptions() string {
 
 // headedOptions pass over the header and what is above it.
 func (c *csvFile) headedOptions() string {
-	options := c.options(c.delimiter, quoteFor(c.delimiter), len(c.names))
+	options := c.options(c.delimiter, quoteFor(c.delimiter), len(c.names)) + ", skip = " + strconv.Itoa(c.skip)
 	if c.Header != nil && !*c.Header {
 		return options
 	}
-	return strings.Replace(options, "header = false", "header = true", 1) + ", skip = " + strconv.Itoa(c.skip)
+	return strings.Replace(options, "header = false", "header = true", 1)
+}
+
+// body gives the FROM clause for the file's rows, but for any totals.
+func (c *csvFile) body() string {
+	from := fmt.Sprintf("read_csv(%s, %s)", c.paths(c.file), c.rowOptions())
+	if c.leftOut != "" {
+		from += " WHERE NOT (" + c.leftOut + ")"
+	}
+	return from
 }
 
 func (c *csvFile) notBlank() string {
