@@ -8,7 +8,7 @@ import (
 )
 
 // DuckDB plans by recursion, on a stack that it does not always check, in a time that can grow with the cube of the depth,
-// and cannot be interrupted meanwhile. Its own limit sees neither a chain of CTEs nor what inlining makes of subqueries.
+// and is seldom interrupted meanwhile. Its own limit sees neither a chain of CTEs nor what inlining makes of subqueries.
 const (
 	maxDepth = 250
 	// termsPerLevel is how many terms of an AND, OR or CASE count as one level.

@@ -113,6 +113,12 @@ func (db *DB) registerRows() error {
 func dispatch[T interface{ owner() *Statement }](id int64, fail func(message string), use func(T) error) {
 	found, _ := callbacks.Load(id)
 	callback, running := found.(T)
+	if running {
+		s := callback.owner()
+		s.calling.RLock()
+		defer s.calling.RUnlock()
+		running = !s.withdrawn
+	}
 	if !running {
 		fail("the statement has ended")
 		return

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	duckdb "github.com/duckdb/duckdb-go-bindings"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -17,6 +18,7 @@ import (
 // DB is a DuckDB in memory. Its methods may be called concurrently.
 type DB struct {
 	database duckdb.Database
+	strays   *semaphore.Weighted // of the cancelled statements that DuckDB has yet to give up
 
 	mu        sync.Mutex
 	admin     duckdb.Connection             // registers functions
@@ -24,6 +26,8 @@ type DB struct {
 	functions map[string]string             // the name of the Go function that returns each type
 	closed    bool
 }
+
+const maxStrays = 2
 
 var errClosed = errors.New("the embedded engine is closed")
 
@@ -57,7 +61,7 @@ func open(serial bool, memory int64, spillDir string, folders []string) (*DB, er
 		limit = fmt.Sprintf("%dB", memory)
 	}
 
-	db := &DB{types: map[string]duckdb.LogicalType{}, functions: map[string]string{}}
+	db := &DB{strays: semaphore.NewWeighted(maxStrays), types: map[string]duckdb.LogicalType{}, functions: map[string]string{}}
 	var message string
 	if duckdb.OpenExt("", &db.database, config, &message) == duckdb.StateError {
 		return nil, fmt.Errorf("starting the embedded engine: %s", message)
@@ -100,6 +104,8 @@ func (db *DB) configure(memory, spillDir string, folders []string) error {
 
 // Close ends the database. Results that are open stay readable.
 func (db *DB) Close() {
+	_ = db.strays.Acquire(context.Background(), maxStrays) // one may still write files
+	defer db.strays.Release(maxStrays)
 	db.mu.Lock()
 	defer db.mu.Unlock()
 	if !db.closed {

@@ -17,6 +17,10 @@ type Statement struct {
 	db        *DB
 	callbacks map[int64]any // *function or *table, by the number that stands for it in SQL
 
+	// calling is shared by the callbacks under way. None begins once the statement is withdrawn.
+	calling   sync.RWMutex
+	withdrawn bool
+
 	mu       sync.Mutex
 	failures []error // of callbacks; DuckDB is only told their positions
 }
@@ -37,17 +41,50 @@ func (s *Statement) Start(ctx context.Context, sql string, types []value.Type) (
 		callbacks.Store(id, callback)
 	}
 	r.stopWatching = context.AfterFunc(ctx, r.interrupt)
+	started := make(chan error, 1)
+	go func() { started <- r.start(sql) }()
+	if err := r.await(started); err != nil {
+		return nil, err
+	}
+	return r, nil
+}
+
+// await gives the outcome of start. DuckDB heeds an interrupt only between the passes of its planner, each of which may take
+// seconds. So a cancelled statement is left to end by itself, unless so many are that its caller had better wait.
+func (r *Result) await(started <-chan error) error {
+	select {
+	case err := <-started:
+		return err
+	case <-r.ctx.Done():
+	}
+	s := r.statement
+	if !s.db.strays.TryAcquire(1) {
+		return <-started
+	}
+	s.calling.Lock()
+	s.withdrawn = true
+	s.calling.Unlock()
+	go func() {
+		defer s.db.strays.Release(1)
+		<-started
+		r.Close()
+	}()
+	return r.failure("")
+}
+
+// start plans the query, and runs it up to its first rows. If that fails, it closes the result.
+func (r *Result) start(sql string) error {
 	if duckdb.Prepare(r.connection, sql, &r.prepared) == duckdb.StateError {
 		defer r.Close()
-		return nil, r.failure(duckdb.PrepareError(r.prepared))
+		return r.failure(duckdb.PrepareError(r.prepared))
 	}
 	r.result = new(duckdb.Result)
 	// The call that replaces this one gathers the whole result in memory.
 	if duckdb.ExecutePreparedStreaming(r.prepared, r.result) == duckdb.StateError {
 		defer r.Close()
-		return nil, r.failure(duckdb.ResultError(r.result))
+		return r.failure(duckdb.ResultError(r.result))
 	}
-	return r, nil
+	return nil
 }
 
 func (db *DB) connect(connection *duckdb.Connection) error {
