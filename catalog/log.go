@@ -38,7 +38,17 @@ type Log struct {
 }
 
 // Position is how far a partition has been read, and how far it reaches.
-type Position struct{ Next, End int64 }
+type Position struct {
+	Next, End int64
+	// Last is zero if the record before Next was not read.
+	Last LastRecord `json:",omitzero"`
+}
+
+// LastRecord tells a record from any other that is later given its offset.
+type LastRecord struct {
+	Epoch    int32 // of its partition's leader; -1 if the broker has none
+	Checksum uint64
+}
 
 // Extent sums up some landed records.
 type Extent struct {

@@ -47,8 +47,8 @@ func (b *batch) add(p kgo.FetchPartition) {
 	} else if b.positions == nil {
 		b.positions = map[int32]catalog.Position{}
 	}
-	next := p.Records[len(p.Records)-1].Offset + 1
-	b.positions[p.Partition] = catalog.Position{Next: next, End: max(next, p.LastStableOffset)}
+	last := p.Records[len(p.Records)-1]
+	b.positions[p.Partition] = catalog.Position{Next: last.Offset + 1, End: max(last.Offset+1, p.LastStableOffset), Last: identify(last)}
 	for _, record := range p.Records {
 		if record.Attrs.IsControl() {
 			continue

@@ -103,7 +103,7 @@ func (r *reader) survey(ctx context.Context) error {
 	added := map[int32]kgo.Offset{}
 	for partition, position := range r.log.Partitions {
 		if !r.assigned[partition] {
-			added[partition], r.assigned[partition] = kgo.NoResetOffset().At(position.Next), true
+			added[partition], r.assigned[partition] = startAt(position, t.partitions[partition]), true
 		} else if position.Next != before.Partitions[partition].Next {
 			return errMoved
 		}
@@ -127,16 +127,26 @@ func (r *reader) poll(ctx context.Context, until time.Time) error {
 				return errMoved
 			}
 			for _, p := range t.Partitions {
-				if loss, lost := errors.AsType[*kgo.ErrDataLoss](p.Err); lost && r.log.TopicID != "" {
-					return cmp.Or(r.edit(func(log *catalog.Log) { diverge(log, &r.stream, p.Partition, loss.ResetTo) }), errMoved)
+				if loss, lost := errors.AsType[*kgo.ErrDataLoss](p.Err); lost {
+					return r.diverge(p.Partition, loss.ResetTo)
 				} else if p.Err != nil && !errors.Is(p.Err, waiting.Err()) {
 					return fmt.Errorf("cannot read partition %d of topic %s: %w", p.Partition, r.stream.Topic, p.Err)
+				}
+				if known := r.log.Partitions[p.Partition]; len(p.Records) > 0 && p.Records[0].Offset < known.Next {
+					if identify(p.Records[0]).Checksum != known.Last.Checksum {
+						return r.diverge(p.Partition, p.Records[0].Offset)
+					}
+					p.Records = p.Records[1:]
 				}
 				r.batch.add(p)
 			}
 		}
 	}
 	return nil
+}
+
+func (r *reader) diverge(partition int32, from int64) error {
+	return cmp.Or(r.edit(func(log *catalog.Log) { diverge(log, &r.stream, partition, from) }), errMoved)
 }
 
 // land makes the batch's events visible, in the same commit that moves their offsets.

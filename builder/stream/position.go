@@ -6,6 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/zeebo/xxh3"
+
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlprint"
 )
@@ -38,18 +41,42 @@ func align(log *catalog.Log, stream *catalog.Stream, t topic) {
 	}
 	log.Topic, log.TopicID, log.Stopped, log.Resumed, log.Shrank = t.name, t.id, "", false, false
 	for partition, offsets := range t.partitions {
-		next := min(max(log.Partitions[partition].Next, offsets.From), offsets.To)
-		log.Partitions[partition] = catalog.Position{Next: next, End: max(next, t.committed[partition])}
+		position := log.Partitions[partition]
+		if next := min(max(position.Next, offsets.From), offsets.To); next != position.Next {
+			position = catalog.Position{Next: next}
+		}
+		position.End = max(position.Next, t.committed[partition])
+		log.Partitions[partition] = position
 	}
+}
+
+func identify(record *kgo.Record) catalog.LastRecord {
+	return catalog.LastRecord{Epoch: record.LeaderEpoch, Checksum: xxh3.HashSeed(record.Value, xxh3.HashSeed(record.Key, uint64(record.Timestamp.UnixMilli())))}
+}
+
+// startAt gives where a reader takes up a partition: at the last record that was read, to see that it is still the same. By
+// its epoch, the broker also tells from where on a later leader has other records.
+func startAt(position catalog.Position, offsets catalog.Range) kgo.Offset {
+	start := kgo.NoResetOffset().At(position.Next)
+	if position.Last == (catalog.LastRecord{}) || offsets.From == position.Next {
+		return start
+	}
+	return start.At(position.Next - 1).WithEpoch(position.Last.Epoch)
 }
 
 func resumeCall(stream *catalog.Stream) string {
 	return fmt.Sprintf("CALL cubist.resume_stream(%s)", sqlprint.Literal(stream.Name))
 }
 
-// diverge stops a log that has read past the offset from which a partition's new leader has other events.
+// diverge stops a log that has read past the offset from which a partition has other events.
 func diverge(log *catalog.Log, stream *catalog.Stream, partition int32, from int64) {
-	if next := log.Partitions[partition].Next; from < next {
+	switch next := log.Partitions[partition].Next; {
+	case from >= next:
+	case log.TopicID == "":
+		log.Shrank = true
+		log.Stopped = fmt.Sprintf("the topic %s was recreated or cut short, and offset %d of its partition %d is now another event's. To keep the "+
+			"landed events and add the topic's present ones from their start, %s", log.Topic, from, partition, resumeCall(stream))
+	default:
 		log.Partitions[partition], log.Shrank = catalog.Position{Next: from, End: from}, true
 		log.Stopped = fmt.Sprintf("the broker has lost offsets of topic %s that were read, and gives them to other events: %d to %d of partition %d. "+
 			"To keep the landed events and add the others, %s", log.Topic, from, next-1, partition, resumeCall(stream))

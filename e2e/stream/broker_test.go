@@ -17,6 +17,8 @@ import (
 
 	"github.com/twmb/franz-go/pkg/kfake"
 	"github.com/twmb/franz-go/pkg/kgo"
+	"github.com/twmb/franz-go/pkg/kmsg"
+	"github.com/twmb/franz-go/pkg/kversion"
 	"github.com/twmb/franz-go/pkg/sasl/scram"
 
 	"github.com/cubist-db/cubist/e2e/harness"
@@ -129,6 +131,43 @@ func TestMissingEventsStopTheStream(t *testing.T) {
 	stopped(20, "was recreated", "25 of partition 0")
 	s.await(totals, totalsOf(70))
 	s.expect("SELECT state, error FROM cubist.streams", "running|NULL")
+}
+
+func TestOffsetsThatAreRewrittenWhileCubistIsDown(t *testing.T) {
+	harness.Binary(t)
+	t.Parallel()
+	run := func(name string, options []kfake.Opt, rewrite func(*kafkatest.Topic), cause, want string) {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			topic := kafkatest.NewFake(t, 1, options)
+			topic.Send(0, clicks(0, 10)...)
+			s := serve(t, topic, "", harness.Config{})
+			s.await("SELECT count(*) FROM clicks", "10")
+			s.Stop()
+			rewrite(topic)
+			s.Restart()
+			s.await("SELECT state, events FROM cubist.streams", "stopped|10")
+			s.contains(s.Query("SELECT error FROM cubist.streams")[0][0], cause)
+			s.Query("CALL cubist.resume_stream('clicks')")
+			s.await("SELECT count(*), count(DISTINCT ms) FROM clicks", want)
+		})
+	}
+	run("a topic without an ID", []kfake.Opt{kfake.MaxVersions(kversion.V2_7_0())}, func(topic *kafkatest.Topic) {
+		topic.Recreate(1)
+		topic.Send(0, clicks(10, 30)...)
+	}, "recreated or cut short", "30|30")
+
+	// kfake never loses a record, so it is only made to say that it has, and gives the same ones again.
+	run("a new leader", nil, func(topic *kafkatest.Topic) {
+		topic.Send(0, clicks(10, 20)...)
+		topic.Fake.ControlKey(kmsg.OffsetForLeaderEpoch.Int16(), func(request kmsg.Request) (kmsg.Response, error, bool) {
+			topic.Fake.KeepControl()
+			asked := request.(*kmsg.OffsetForLeaderEpochRequest)
+			response := asked.ResponseKind().(*kmsg.OffsetForLeaderEpochResponse)
+			response.Topics = []kmsg.OffsetForLeaderEpochResponseTopic{{Topic: topic.Name, Partitions: []kmsg.OffsetForLeaderEpochResponseTopicPartition{{EndOffset: 6}}}}
+			return response, nil, true
+		})
+	}, "6 to 9 of partition 0", "24|20")
 }
 
 func TestInitAndServeThroughTLSAndSASL(t *testing.T) {
