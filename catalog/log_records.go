@@ -19,8 +19,13 @@ func changedLogs(v, other *Version) map[string]any {
 			shared = counterpart.Files
 		}
 		parts["log/"+key] = log
-		for i, file := range log.Files {
-			if i >= len(shared) || shared[i] != file {
+		for _, file := range log.Files {
+			for len(shared) > 0 && shared[0] != file && shared[0].Landed.From < file.Landed.From {
+				shared = shared[1:]
+			}
+			if len(shared) > 0 && shared[0] == file {
+				shared = shared[1:]
+			} else {
 				parts["landed/"+log.ID+"/"+file.ID] = file
 			}
 		}

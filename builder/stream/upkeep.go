@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sort"
 	"time"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -13,12 +14,16 @@ import (
 const (
 	// fanIn is the least number of parts that are merged at once.
 	fanIn = 8
-	// A file is not merged again once it has so many records or bytes.
+	// A file is not merged again until it is old, once it has so many records or bytes.
 	fullRecords = 1 << 18
 	fullBytes   = 16 << 20
 	// settleTime keeps files apart while the cubes take them in, so that the uncubed ones can be read alone.
 	settleTime = 5 * time.Second
-	// maxSpan bounds how long a file's first events outlive their retention. So does a tenth of that retention.
+	// Past oldAge, files are merged once more, into ones that are oldFactor times as large.
+	oldAge    = time.Hour
+	oldFactor = 16
+	// maxSpan bounds how long a file's first events outlive their retention. So does a tenth of that retention. Without
+	// one, an old file may span up to its own age, so that those of a quiet stream stay few.
 	maxSpan = 6 * time.Hour
 )
 
@@ -75,23 +80,39 @@ func (c *consumer) merge(ctx context.Context) error {
 
 // toMerge finds the newest run of settled files that is due to become one.
 func toMerge(files []*catalog.LandedFile, retention time.Duration, now int64) []*catalog.LandedFile {
-	span := maxSpan
+	span := maxSpan.Microseconds()
 	if retention > 0 {
-		span = min(span, retention/10)
+		span = min(span, retention.Microseconds()/10)
 	}
+	before := func(age time.Duration) int {
+		return sort.Search(len(files), func(i int) bool { return files[i].Landed.To > now-age.Microseconds() })
+	}
+	old := before(oldAge)
+	if run := dueRun(files[old:before(settleTime)], 1, func(int64) int64 { return span }); run != nil {
+		return run
+	}
+	return dueRun(files[:old], oldFactor, func(end int64) int64 {
+		if retention > 0 {
+			return span
+		}
+		return max(span, now-end)
+	})
+}
+
+// dueRun looks among files that are full at factor times the usual size. span gives the longest run that may end at some time.
+func dueRun(files []*catalog.LandedFile, factor int64, span func(end int64) int64) []*catalog.LandedFile {
 	for end := len(files); end > 0; {
 		var sizes []int64
 		var records, bytes int64
 		start := end
 		for ; start > 0; start-- {
 			file := files[start-1]
-			size := file.Events + file.Rejects
-			if file.Landed.To > now-settleTime.Microseconds() || size >= fullRecords || file.Bytes >= fullBytes ||
-				files[end-1].Landed.To-file.Landed.From > span.Microseconds() {
+			size, last := file.Events+file.Rejects, files[end-1].Landed.To
+			if size >= factor*fullRecords || file.Bytes >= factor*fullBytes || last-file.Landed.From > span(last) {
 				break
 			}
 			sizes, records, bytes = append(sizes, size), records+size, bytes+file.Bytes
-			if records >= 4*fullRecords || bytes >= 4*fullBytes {
+			if records >= 2*factor*fullRecords || bytes >= 2*factor*fullBytes {
 				return files[start-1 : end]
 			}
 		}
