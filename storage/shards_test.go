@@ -4,7 +4,6 @@ import (
 	"errors"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/cubist-db/cubist/internal/chtest"
 	"github.com/cubist-db/cubist/internal/value"
@@ -75,6 +74,20 @@ func TestSharedStore(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+	t.Run("a dropped partition is missed at once", func(t *testing.T) {
+		f := open(t, "g", &node{})
+		segment := f.segment(f.rows(200), []int{0})
+		if count, err := f.count(segment); count != 200 || err != nil {
+			t.Fatalf("got %d, %v", count, err)
+		}
+		for _, server := range servers {
+			table := server.Rows("SELECT name FROM system.tables WHERE name LIKE 'cubist\\_g\\_%' AND engine = 'MergeTree'")[0][0].Text()
+			server.Exec("ALTER TABLE cubes." + table + " DROP PARTITION ID '" + segment.ID + "'")
+		}
+		if count, err := f.count(segment); !isA[*storage.DamageError](err) {
+			t.Errorf("got %d, %v", count, err)
+		}
+	})
 	t.Run("a lost shard never gives a partial sum", func(t *testing.T) {
 		f := open(t, "f", &node{})
 		segment := f.segment(f.rows(200), []int{0})
@@ -87,7 +100,6 @@ func TestSharedStore(t *testing.T) {
 			t.Errorf("with the shard back: %d, %v", count, err)
 		}
 		servers[1].Wipe()
-		time.Sleep(time.Second) // no real shard is replaced sooner
 		servers[1].Launch()
 		f.segment(f.rows(10), []int{0}) // which makes the table again
 		if count, err := f.count(segment); !isA[*storage.DamageError](err) {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"time"
 
 	"github.com/ClickHouse/ch-go"
 	"github.com/jackc/pgerrcode"
@@ -160,7 +161,7 @@ func (d *draft) derive(ctx context.Context, attributes []int, from ...*catalog.S
 	relation, where := d.union(readings, slices.Concat(keys, d.columnNames()), "")
 	term, serial := splitID(d.id)
 	insert := fmt.Sprintf("INSERT INTO %s SELECT %d, %d, %s FROM %s%s%s", d.local(table), term, serial, list(keys, d.merges()), relation, where, groupBy(keys))
-	if err := d.read(ctx, readings, func() error { return execOnEach(ctx, d.shards, insert, d.settings...) }); err != nil {
+	if err := d.read(ctx, readings, func() (time.Duration, error) { return 0, execOnEach(ctx, d.shards, insert, d.settings...) }); err != nil {
 		return err
 	}
 	return d.admit(ctx, attributes, d)

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/catalog"
@@ -19,11 +20,16 @@ import (
 // inventory remembers how many cells each partition has. A partition that is gone reads as empty, so a roll-up
 // compares these with the catalog: a shard that has lost data must not give a smaller sum.
 type inventory struct {
-	tables sync.Map // of *holdings, by name
+	tables    sync.Map                  // of *holdings, by name
+	cellsRead *lru.Cache[uint64, int64] // by the hash of a statement
 }
 
-// inventoryLife is less than a shard needs to lose data and come back.
+// inventoryLife is for a roll-up that has read as many cells as when it was last found whole. The loss of any that it needs
+// would have lowered that number.
 const inventoryLife = time.Second
+
+// cachedCounts bounds the statements for which that number is kept.
+const cachedCounts = 1 << 14
 
 // holdings are those of one table, over all shards.
 type holdings struct {
@@ -103,11 +109,11 @@ func (s *store) verify(ctx context.Context, readings []*reading, age time.Durati
 }
 
 // read runs a statement over some readings, and then checks that its result is whole. Lost cells do not come back, so a
-// check afterwards covers a statement of any length.
-func (s *store) read(ctx context.Context, readings []*reading, statement func() error) error {
-	err := statement()
+// check afterwards covers a statement of any length. The statement gives the age of inventory that will do.
+func (s *store) read(ctx context.Context, readings []*reading, statement func() (time.Duration, error)) error {
+	age, err := statement()
 	if err == nil {
-		err = s.verify(ctx, readings, inventoryLife)
+		err = s.verify(ctx, readings, age)
 	}
 	switch {
 	case !s.node.Protected():

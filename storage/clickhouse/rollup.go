@@ -6,6 +6,9 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
+
+	"github.com/zeebo/xxh3"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/chclient"
@@ -237,9 +240,18 @@ func (p *prepared) run(ctx context.Context, s *statement) (result storage.Result
 		result.Rows = append(result.Rows, rows...)
 		return err
 	}}
-	if err := p.read(ctx, p.readings, func() error { return p.entry.Query(ctx, query) }); err != nil {
+	key := xxh3.HashString(s.sql)
+	err = p.read(ctx, p.readings, func() (time.Duration, error) {
+		err := p.entry.Query(ctx, query)
+		if whole, known := p.inventory.cellsRead.Get(key); known && whole == result.CellsRead {
+			return inventoryLife, err
+		}
+		return 0, err
+	})
+	if err != nil {
 		return storage.Result{}, unavailable(ctx, err)
 	}
+	p.inventory.cellsRead.Add(key, result.CellsRead)
 	return result, nil
 }
 

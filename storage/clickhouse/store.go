@@ -70,6 +70,7 @@ func Open(ctx context.Context, options Options) (storage.Store, error) {
 		s.node = alone{}
 	}
 	s.lists, _ = lru.New[string, value.Table](cachedLists)
+	s.inventory.cellsRead, _ = lru.New[uint64, int64](cachedCounts)
 	if s.servers, err = newServers(address); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/chclient"
@@ -38,9 +39,9 @@ func (s *store) distinctRows(ctx context.Context, l *layout, segments []*catalog
 	if rows, known := s.lists.Get(sql); known {
 		return rows, nil
 	}
-	err = s.read(ctx, readings, func() error {
+	err = s.read(ctx, readings, func() (time.Duration, error) {
 		rows, err = s.entry.Rows(ctx, sql)
-		return err
+		return 0, err
 	})
 	if err == nil && len(rows) <= maxCachedRows {
 		s.lists.Add(sql, rows)
