@@ -11,6 +11,7 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/storage"
 )
 
@@ -21,6 +22,8 @@ type loading struct {
 	view   *view
 	pieces []piece // ascending
 	plan   *scanPlan
+	// sums are those of each piece's rows as they were scanned, at a source without snapshots.
+	sums map[int64]catalog.Fingerprint
 	// share is this step's part of what the job has left.
 	share progress
 }
@@ -29,16 +32,19 @@ type loading struct {
 func (r *run) load(ctx context.Context, c *commit, v *view, ranges []catalog.Range) error {
 	l := &loading{commit: c, run: r, view: v}
 	r.step(ctx, "read lookups")
-	if err := c.reconcile(ctx, v, scope{lookups: allJoins(v.model)}); err != nil {
-		return err
-	}
 	lookups := make([]*lookup, len(v.model.Joins))
 	for join := range lookups {
 		var err error
 		if lookups[join], err = v.lookup(ctx, c.cube, join, c.limits.Workers); err != nil {
 			return err
 		}
-		if err := checkDerivable(c.cube, join, lookups[join]); err != nil {
+	}
+	// Without a snapshot, it must be the rows that were read which are compared.
+	if err := c.reconcile(ctx, v, scope{lookups: allJoins(v.model)}); err != nil {
+		return err
+	}
+	for join, rows := range lookups {
+		if err := checkDerivable(c.cube, join, rows); err != nil {
 			return err
 		}
 	}
@@ -77,10 +83,6 @@ func (l *loading) build(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	torn, err := l.torn(ctx, buckets)
-	if err != nil {
-		return err
-	}
 
 	// The snapshot holds up the source's DDL and vacuum, and only checkDerived may still need it.
 	if !slices.ContainsFunc(l.cube.Attributes, func(a catalog.Attribute) bool { return merelyDeclared(l.cube, a) }) {
@@ -112,21 +114,22 @@ func (l *loading) build(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		moved, err := torn(i, segment.SourceRows)
-		if err != nil {
-			return err
-		}
-		if segment.Stale = segment.Stale || moved; l.plan.seesAllRows() && len(joins) > 0 {
+		if l.plan.seesAllRows() && len(joins) > 0 {
 			proofs[i].Joins = joins
 		}
 		l.add(segment, l.pieces[i], proofs[i])
 	}
-	return nil
+	return l.markTorn(ctx, buckets)
 }
 
 // read gives a loader that has all the rows, with each piece's proofs but for those of joins that the store makes. The
 // caller closes any loader.
 func (l *loading) read(ctx context.Context, pieces buckets) (loader storage.Loader, proofs []catalog.Proofs, err error) {
+	moved, err := l.view.movement(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	l.run.rewritten = l.run.rewritten || moved == pushdown.Rewritten
 	if loader, err = l.pull(ctx, pieces); err != nil {
 		return nil, nil, err
 	} else if loader != nil {
@@ -156,14 +159,20 @@ func (l *loading) scan(ctx context.Context, loader storage.Loader, pieces bucket
 		expected += piece.rows
 	}
 	var read atomic.Int64
-	err := l.view.snapshot.Scan(ctx, l.view.statement(l.plan.query(pieces)), len(routers), func(worker int, batch *value.Batch) error {
+	route := func(worker int, batch *value.Batch) error {
 		if batch.Rows == 0 {
 			return nil
 		}
 		rows := read.Add(int64(batch.Rows))
 		l.share(scanShare*float64(rows)/float64(max(rows, expected)), int64(batch.Rows))
 		return routers[worker].route(batch)
-	})
+	}
+	var err error
+	if statement := l.view.statement(l.plan.query(pieces)); l.view.unsteady == nil {
+		err = l.view.snapshot.Scan(ctx, statement, len(routers), route)
+	} else {
+		l.sums, err = l.view.unsteady.ScanAndSum(ctx, statement, pieces.expr, len(routers), route)
+	}
 	if err != nil {
 		return nil, err
 	}

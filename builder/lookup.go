@@ -20,6 +20,8 @@ type lookup struct {
 	repeats bool // two rows have the same key
 	// unique means that no row can have two partners in it.
 	unique bool
+	// fingerprint is that of these very rows, at a source without snapshots.
+	fingerprint *catalog.Fingerprint
 }
 
 func keyColumns(join catalog.Join) (columns []int) {
@@ -49,11 +51,23 @@ func lookupColumns(cube *catalog.Cube, join int) []int {
 	return columns
 }
 
+// lookupName is the same for joins that read the same of a table.
+func (v *view) lookupName(cube *catalog.Cube, index int) string {
+	join := v.model.Joins[index]
+	return fmt.Sprint(join.Relation.Table, lookupColumns(cube, index), len(keyColumns(join)), identifies(v.project.Schema, join))
+}
+
+func (v *view) lookupFingerprint(ctx context.Context, cube *catalog.Cube, index int) (catalog.Fingerprint, error) {
+	if read := v.lookups[v.lookupName(cube, index)]; read != nil && read.fingerprint != nil {
+		return *read.fingerprint, nil
+	}
+	return v.tableFingerprint(ctx, v.model.Joins[index].Relation)
+}
+
 func (v *view) lookup(ctx context.Context, cube *catalog.Cube, index, workers int) (*lookup, error) {
 	join := v.model.Joins[index]
 	l := &lookup{columns: lookupColumns(cube, index), keys: len(keyColumns(join))}
-	identified := identifies(v.project.Schema, join)
-	name := fmt.Sprint(join.Relation.Table, l.columns, l.keys, identified)
+	name := v.lookupName(cube, index)
 	if known := v.lookups[name]; known != nil {
 		return known, nil
 	}
@@ -69,11 +83,14 @@ func (v *view) lookup(ctx context.Context, cube *catalog.Cube, index, workers in
 		l.batches = append(l.batches, kept)
 		return nil
 	})
+	if err == nil {
+		err = v.noteRead(ctx, join.Relation, l)
+	}
 	if err != nil {
 		return nil, err
 	}
 	l.repeats = l.hasRepeatedKey()
-	l.unique = identified && !l.repeats
+	l.unique = identifies(v.project.Schema, join) && !l.repeats
 	v.lookups[name] = l
 	return l, nil
 }

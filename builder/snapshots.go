@@ -43,7 +43,7 @@ func snapshotsFit(cube *catalog.Cube) bool {
 // takeSnapshot gives a snapshot of a lookup as the view shows it: one that the project has already, or else a new one.
 func (c *commit) takeSnapshot(ctx context.Context, v *view, join int, rows *lookup) (*catalog.Cube, error) {
 	relation := v.model.Joins[join].Relation
-	fingerprint, err := v.tableFingerprint(ctx, relation)
+	fingerprint, err := v.lookupFingerprint(ctx, c.cube, join)
 	if err != nil {
 		return nil, err
 	}

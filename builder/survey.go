@@ -103,7 +103,7 @@ func (b *Builder) sameLookup(ctx context.Context, v *view, cube *catalog.Cube, j
 	case b.ledger.proves(segment, v.states.of(relation)):
 		return true, nil
 	}
-	fingerprint, err := v.tableFingerprint(ctx, relation)
+	fingerprint, err := v.lookupFingerprint(ctx, cube, join)
 	return fingerprint == segment.Provenance.Fingerprint, err
 }
 

@@ -21,9 +21,10 @@ type view struct {
 	project  *catalog.Project
 	model    *catalog.Model
 	snapshot pushdown.Snapshot
-	at       time.Time // no later than the moment; zero if unknown
-	release  func()    // ends the snapshot early; nil if that is not the builder's
-	serial   bool      // its user has one worker, and wants no more of the source
+	unsteady pushdown.Unsteady // the snapshot, if it is
+	at       time.Time         // no later than the moment; zero if unknown
+	release  func()            // ends the snapshot early; nil if that is not the builder's
+	serial   bool              // its user has one worker, and wants no more of the source
 	states   tableStates
 
 	stats   *pushdown.TableStats
@@ -68,7 +69,8 @@ func tablesOf(model *catalog.Model) []*tree.Table {
 
 func newView(ctx context.Context, project *catalog.Project, model *catalog.Model, snapshot pushdown.Snapshot) (*view, error) {
 	states, err := snapshot.Probe(ctx, tablesOf(model))
-	return &view{project: project, model: model, snapshot: snapshot, states: states,
+	unsteady, _ := snapshot.(pushdown.Unsteady)
+	return &view{project: project, model: model, snapshot: snapshot, unsteady: unsteady, states: states,
 		prints: map[printKey]catalog.Fingerprint{}, lookups: map[string]*lookup{}}, err
 }
 

@@ -64,8 +64,8 @@ type FileTable struct {
 	ReadyMarker  string
 	// These settle what a CSV file leaves ambiguous.
 	DateFormat, DecimalSeparator, Encoding string
-	HeaderLine                             int `json:",omitempty"`
-	TotalsRow *bool `json:",omitempty"`
+	HeaderLine                             int   `json:",omitempty"`
+	TotalsRow                              *bool `json:",omitempty"`
 }
 
 // readsAs reports whether both give the same rows for any table that both have.

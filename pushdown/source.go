@@ -72,11 +72,29 @@ type Snapshot interface {
 	Close()
 }
 
-// Unsteady is a Snapshot of a source that cannot hold tables still, so that a scan may see later rows than a fingerprint.
+// Unsteady is a Snapshot of a source that cannot hold tables still, so that a scan may see other rows than a fingerprint. Once it
+// has scanned a whole table, that table's fingerprint is of the rows that it gave.
 type Unsteady interface {
-	// Moved reports whether a table may have changed since the snapshot first probed it.
-	Moved(ctx context.Context, table *tree.Table) (bool, error)
+	// Moved says how each table may have changed since the snapshot first probed it.
+	Moved(ctx context.Context, tables []*tree.Table) ([]Movement, error)
+	// ScanAndSum is Scan, and also sums up the rows that it gives for each value of by: a constant or a target that is a small index.
+	// The sums cover the joined tables' rows too. Without a join, they are fingerprints.
+	ScanAndSum(ctx context.Context, statement *Statement, by *tree.Expr, workers int, consume func(int, *value.Batch) error) (map[int64]catalog.Fingerprint, error)
+	// Sums gives the same without the rows.
+	Sums(ctx context.Context, statement *Statement, by *tree.Expr) (map[int64]catalog.Fingerprint, error)
 }
+
+// Movement is how much a table may have changed, from the least.
+type Movement int
+
+const (
+	// Still is a table that has the same token.
+	Still Movement = iota
+	// Grown is a table that has kept all its rows throughout.
+	Grown
+	// Rewritten is any other.
+	Rewritten
+)
 
 // Exporter is a Snapshot whose scans a storage.Puller may run by itself.
 type Exporter interface {

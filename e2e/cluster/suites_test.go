@@ -88,7 +88,8 @@ func TestSource(t *testing.T) {
 func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
 	const measures = `count(label), sum(n), sum(price * n), avg(f), min(f), max(f), max(price * 2), min(label), max(at), bool_or(n > 2), count(DISTINCT n),
 		count(DISTINCT label), count(DISTINCT price), var_samp(price), var_samp(n), approx_count_distinct(id, 8), approx_count_distinct(label),
-		percentile_disc(0.3) WITHIN GROUP (ORDER BY price), percentile_approx(n, 0.5), sum(price) FILTER (WHERE n < 0)`
+		percentile_disc(0.3) WITHIN GROUP (ORDER BY price), percentile_approx(n, 0.5), sum(price) FILTER (WHERE n < 0),
+		sum(CASE WHEN n > 4 THEN price ELSE 0 END), var_pop(CASE WHEN n > 4 THEN price ELSE id END)`
 	project := "project: p\nsource: ${SOURCE_URL}\nmodels:\n- {name: m, from: t, partition: at, cubes: [{name: c, dimensions: [at::date, label, f, price],\n" +
 		`  groups: [], cuboids: [[at::date, label], [f, price]], measures: ["top_n(sum(price), id, 5)", "` +
 		strings.NewReplacer("), ", `)", "`, "),\n\t\t", `)", "`).Replace(measures) + `"]}]}`
@@ -159,6 +160,54 @@ models: [{name: m, from: t JOIN kind ON n = id, partition: day, cubes: [{name: c
 				t.Errorf("after %s, %s has %s rows", name, filter, rows)
 			}
 		}
+	}
+}
+
+// TestChangesThatKeepEachCount changes values just before a statement of a build reads them, and back before a later one.
+func TestChangesThatKeepEachCount(t *testing.T) {
+	house := chtest.Start(t, 1)[0]
+	relay := house.Relay()
+	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree ORDER BY day AS
+		SELECT toDate('2024-01-01') + number % 20 AS day, toInt32(number % 3) AS n, toInt32(1) AS amount FROM numbers(3000)`,
+		"CREATE TABLE d.kind ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(1) AS weight FROM numbers(3)")
+	const (
+		fact, lookup = "t UPDATE amount = -amount", "kind UPDATE weight = -weight"
+		probe, pull  = "FROM system.tables", "assumeNotNull(c"
+		scan         = "`amount` AS c"
+	)
+	type step struct{ before, change string }
+	for name, c := range map[string]struct {
+		measure string
+		flags   []string
+		steps   []step
+	}{
+		"scanned rows":               {"amount", nil, []step{{scan, fact}, {probe, fact}}},
+		"a scanned lookup":           {"weight", nil, []step{{"`weight` AS c", lookup}, {"FROM ", lookup}}},
+		"a lookup that it joins":     {"weight * 1", nil, []step{{"INNER JOIN", lookup}, {probe, lookup}}},
+		"rows that the store builds": {"amount", []string{"--storage", relay.URL("cubes")}, []step{{pull, fact}, {probe, fact}}},
+	} {
+		server := harness.Serve(t, harness.Config{Source: relay.URL("d"), Flags: append(c.flags, "--watch-interval", "1h"), Project: `project: p
+source: ${SOURCE_URL}
+models: [{name: m, from: t JOIN kind ON n = id, partition: day, cubes: [{name: c, dimensions: [day], measures: [sum(` + c.measure + `)], refresh: manual}]}]`})
+		held, built := relay.Hold(c.steps[0].before), make(chan harness.Answer, 1)
+		go func() { built <- harness.Ask(server.URL, "CALL cubist.build('c')") }()
+		for i, step := range c.steps {
+			held.Await()
+			house.Exec("ALTER TABLE d." + step.change + " WHERE 1 SETTINGS mutations_sync = 2")
+			release := held.Release
+			if i+1 < len(c.steps) {
+				held = relay.Hold(c.steps[i+1].before)
+			}
+			release()
+		}
+		if answer := <-built; answer.State != "" {
+			t.Fatal(answer.Message)
+		}
+		server.Build()
+		if sum := server.Query("SELECT sum("+c.measure+") FROM t JOIN kind ON n = id", "cubist.pushdown=off")[0][0]; sum != "3000" {
+			t.Errorf("after a change to %s, the sum is %s", name, sum)
+		}
+		server.Stop()
 	}
 }
 

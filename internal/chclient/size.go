@@ -33,6 +33,9 @@ type Size struct {
 	Ragged bool
 }
 
+// ScaleSuffix makes the name of the column that has the scale of each value of a Ragged one.
+const ScaleSuffix = "_scale"
+
 // Digits is the precision.
 func (s Size) Digits() int { return max(1, s.Whole+s.Scale) }
 

@@ -128,7 +128,9 @@ func (s *scope) column(e *tree.Expr) string {
 	if r.Table.Columns[e.Index].Name == rowHash {
 		hashes := []string{"0"}
 		for i := range e.Index {
-			hashes = append(hashes, "ifNull(cityHash64("+s.column(r.Column(i))+"), 1)")
+			if !r.Table.Columns[i].Hidden {
+				hashes = append(hashes, "ifNull(cityHash64("+s.column(r.Column(i))+"), 1)")
+			}
 		}
 		return call("toInt64", call("cityHash64", hashes...))
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/cubist-db/cubist/internal/chclient"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 )
@@ -54,7 +55,7 @@ func (s *scope) takes(e *tree.Expr) bool {
 }
 
 // query gives a SELECT whose columns c0, c1, ... are as value.Value holds them: a date is its number of days, and so on.
-// It gives nothing if that cannot be translated.
+// The scales of its raggedTargets follow. It gives nothing if that cannot be translated.
 func (t *translator) query(q *tree.Query) (string, bool) {
 	s := t.scopeOf(q.From)
 	if s == nil || len(q.With)+len(q.DistinctOn) > 0 || q.GroupingSets != nil || q.WithTies {
@@ -65,10 +66,13 @@ func (t *translator) query(q *tree.Query) (string, bool) {
 		targets = nil
 	}
 	for i, target := range q.Targets {
-		if q.Distinct && target.Expr.Type.IsFloat() {
+		if q.Distinct && (target.Expr.Type.IsFloat() || isRagged(target.Expr)) {
 			s.refuse()
 		}
 		targets = append(targets, fmt.Sprintf("%s AS c%d", asHeld(target.Expr.Type, s.expr(target.Expr)), i))
+	}
+	for _, i := range raggedTargets(q) {
+		targets = append(targets, fmt.Sprintf("toInt32(%s) AS c%d%s", s.scale(q.Targets[i].Expr, q.GroupBy), i, chclient.ScaleSuffix))
 	}
 	sql := "SELECT "
 	if q.Distinct {

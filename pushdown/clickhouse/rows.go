@@ -36,32 +36,34 @@ func check(v value.Value, kind value.Kind) error {
 	return nil
 }
 
-func rowsOf(block chclient.Block, types []value.Type) (value.Table, error) {
-	rows := value.NewTable(block.Rows(), len(types))
-	for j, t := range types {
-		kind := kindOf(t)
+func (p part) rowsOf(block chclient.Block) (value.Table, error) {
+	rows := value.NewTable(block.Rows(), len(p.types))
+	for j, t := range p.types {
+		kind, scales := kindOf(t), p.scales(block, j)
 		for i, row := range rows {
 			row[j] = block[j].At(i)
 			if err := check(row[j], kind); err != nil {
 				return nil, err
+			} else if scales != nil {
+				row[j] = unpadded(row[j], scales.At(i))
 			}
 		}
 	}
 	return rows, nil
 }
 
-func batchOf(block chclient.Block, types []value.Type) (*value.Batch, error) {
-	batch := &value.Batch{Rows: block.Rows(), Columns: make([]value.Vector, len(types))}
-	for i, t := range types {
+func (p part) batchOf(block chclient.Block) (*value.Batch, error) {
+	batch := &value.Batch{Rows: block.Rows(), Columns: make([]value.Vector, len(p.types))}
+	for i, t := range p.types {
 		batch.Columns[i].Type = t
-		if err := fill(&batch.Columns[i], block[i]); err != nil {
+		if err := fill(&batch.Columns[i], block[i], p.scales(block, i)); err != nil {
 			return nil, err
 		}
 	}
 	return batch, nil
 }
 
-func fill(vector *value.Vector, column *chclient.Column) error {
+func fill(vector *value.Vector, column, scales *chclient.Column) error {
 	rows, kind := column.Rows(), kindOf(vector.Type)
 	switch kind {
 	case value.KindFloat:
@@ -94,10 +96,12 @@ func fill(vector *value.Vector, column *chclient.Column) error {
 			vector.Ints[row] = v.Int()
 		}
 	}
-	if large {
+	if large || scales != nil {
 		vector.Ints, vector.Values = nil, make([]value.Value, rows)
 		for row := range rows {
-			vector.Values[row] = column.At(row)
+			if vector.Values[row] = column.At(row); scales != nil {
+				vector.Values[row] = unpadded(vector.Values[row], scales.At(row))
+			}
 		}
 	}
 	return nil

@@ -64,7 +64,7 @@ func (e *execution) gather(ctx context.Context) (*driver.Result, error) {
 				return sqlerr.New(pgerrcode.ProgramLimitExceeded, "ClickHouse cannot run all of this query, and the rest would need over %d of its values in memory", maxValues).
 					WithHint("Filter or aggregate by plain columns first, or add a cube that answers it.")
 			}
-			rows, err := rowsOf(block, p.types)
+			rows, err := p.rowsOf(block)
 			tables[i] = append(tables[i], rows...)
 			return err
 		})
@@ -107,7 +107,7 @@ func (s *source) Run(ctx context.Context, statement *pushdown.Statement) (value.
 }
 
 func (e *execution) resultOf(ctx context.Context, block chclient.Block) (value.Table, error) {
-	rows, err := rowsOf(block, e.parts[0].types)
+	rows, err := e.parts[0].rowsOf(block)
 	if err != nil || e.rest == nil {
 		return rows, err
 	}
@@ -192,13 +192,13 @@ func (s *source) scan(ctx context.Context, statement *pushdown.Statement, worker
 
 func (e *execution) scanBlock(ctx context.Context, block chclient.Block, consume func(int, *value.Batch) error) error {
 	if e.rest == nil {
-		batch, err := batchOf(block, e.parts[0].types)
+		batch, err := e.parts[0].batchOf(block)
 		if err != nil {
 			return err
 		}
 		return consume(0, batch)
 	}
-	rows, err := rowsOf(block, e.parts[0].types)
+	rows, err := e.parts[0].rowsOf(block)
 	if err != nil {
 		return err
 	}

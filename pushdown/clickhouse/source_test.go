@@ -193,7 +193,7 @@ func compareQueries(t *testing.T, ours, theirs *fixture) {
 		}
 	}
 	for _, sql := range []string{
-		"SELECT * FROM t", "SELECT upper(label), price FROM t WHERE id > 3", "SELECT t.id, name FROM t LEFT JOIN u ON t.day < u.since",
+		"SELECT * FROM t", "SELECT coalesce(price, 0), id FROM t", "SELECT upper(label), price FROM t WHERE id > 3", "SELECT t.id, name FROM t LEFT JOIN u ON t.day < u.since",
 	} {
 		compare(t, "a scan of "+sql, ours.scanned(sql), theirs.scanned(sql))
 	}

@@ -28,8 +28,9 @@ type plan struct {
 }
 
 type part struct {
-	sql   string
-	types []value.Type
+	sql    string
+	types  []value.Type
+	ragged []int
 }
 
 func (s *source) newPlan(ctx context.Context, statement *pushdown.Statement) (*plan, error) {
@@ -98,7 +99,7 @@ func (p *plan) input(q *tree.Query) *tree.Relation {
 	}
 	p.lastID++
 	r := &tree.Relation{Kind: tree.Input, ID: p.lastID, Columns: q.Columns(), Slot: p.firstPart + len(p.parts)}
-	p.parts = append(p.parts, part{sql, typesOf(q)})
+	p.parts = append(p.parts, part{sql, typesOf(q), raggedTargets(q)})
 	return r
 }
 

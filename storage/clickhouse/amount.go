@@ -15,6 +15,8 @@ type amount struct {
 	chclient.Size
 	// inferred means that every value is within Size.
 	inferred bool
+	// places is then the SQL of a value's own scale.
+	places string
 }
 
 const scaleBits = 60
@@ -31,20 +33,23 @@ var unsized = amount{Size: chclient.Size{Whole: 33, Scale: 30}}
 
 func amountOf(e *tree.Expr) amount {
 	if size, ok := chclient.SizeOf(e); ok {
-		return amountWithin(size)
+		if size.Ragged {
+			return amountWithin(size, "$0"+chclient.ScaleSuffix)
+		}
+		return amountWithin(size, fmt.Sprint(size.Scale))
 	}
 	return unsized
 }
 
-func amountWithin(size chclient.Size) amount {
+func amountWithin(size chclient.Size, places string) amount {
 	if size.Digits()+chclient.Headroom > chclient.MaxDigits || size.Scale >= scaleBits {
 		return unsized
 	}
-	return amount{size, true}
+	return amount{size, true, places}
 }
 
 func (a amount) squared() amount {
-	return amountWithin(chclient.Size{Whole: 2 * a.Whole, Scale: 2 * a.Scale})
+	return amountWithin(chclient.Size{Whole: 2 * a.Whole, Scale: 2 * a.Scale}, "2 * "+a.places)
 }
 
 func (a amount) sumSpec() string { return integerOf(max(19, a.Digits()+chclient.Headroom)) }
@@ -82,7 +87,7 @@ func (a amount) inputs(number func(args []value.Value) value.Value, sql string) 
 	}
 	if a.inferred {
 		inputs[0].sql = "ifNull(" + a.Coefficient(sql) + ", 0)"
-		inputs[1].sql = fmt.Sprintf("if(isNull($0), 0, %d)", uint64(1)<<a.Scale)
+		inputs[1].sql = "if(isNull($0), 0, bitShiftLeft(toUInt64(1), " + a.places + "))"
 	}
 	return inputs
 }
