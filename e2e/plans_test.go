@@ -85,6 +85,12 @@ models:
 			}
 		}
 	}
+	for _, pattern := range []string{"1", "2", "3", "4", "(", "5"} {
+		sql := "SELECT sum(amount) FROM ledger WHERE shop = 9 AND kind ~ '" + pattern + "'"
+		if difference := harness.Difference(harness.Ask(server.URL, sql), harness.Ask(source, sql), false); difference != "" {
+			t.Errorf("%s: %s", sql, difference)
+		}
+	}
 }
 
 func TestEachGrainOfATimeIsTried(t *testing.T) {

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgerrcode"
-
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -154,8 +152,6 @@ func (e *execution) recover(err error) error {
 		e.freshness.Damaged(e.request.Project.Name, damage.Segment, damage.Cause)
 		e.distrust(damage.Segment)
 		return e.choose()
-	case sqlerr.Is(err, pgerrcode.InvalidRegularExpression) && e.plan.route == RouteCube && e.mayPushDown():
-		// PostgreSQL compiles a filter's pattern as it plans, so it may fail over no rows.
 	case errors.As(err, &term) && !e.late:
 		e.late = true
 		return e.choose()

@@ -13,7 +13,8 @@ import (
 // A generic plan is made without the values of its open parameters, so it is right for any. It stands in for plans whose
 // values have not come before, if the store applies all of the filters that have those parameters.
 
-// openParams marks the parameters that WHERE only compares with. Times are closed, since they choose segments and grains.
+// openParams marks the parameters that WHERE only compares with. Times are closed, since they choose segments and grains,
+// and so are regular expressions, which planning compiles.
 func openParams(q *tree.Query, count int) []bool {
 	otherUses := make([]int, count)
 	var mark func(*tree.Expr)
@@ -24,6 +25,9 @@ func openParams(q *tree.Query, count int) []bool {
 				mark(term)
 			}
 		case tree.Operator, tree.Any, tree.All:
+			if takesRegex(e) {
+				return
+			}
 			operands := e.Args[len(e.Args)-1:]
 			if operands[0].Kind == tree.Array {
 				operands = operands[0].Args

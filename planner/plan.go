@@ -63,6 +63,8 @@ func (e *execution) build(open []bool) (*plan, error) {
 		return e.miss(realization.Reason{Cause: realization.Disabled, Message: "cubist.cubes is off"}), nil
 	case tables && e.rehearsal == nil && realization.Owners(project, relations) == nil:
 		return e.miss(realization.NoModelFor(relations)), nil
+	case tables && q.Contains(looksAtStorage):
+		return e.miss(realization.Reason{Cause: realization.Unsupported, Message: "the query asks how the source keeps a value"}), nil
 	}
 
 	env := e.env()
@@ -84,6 +86,11 @@ func (e *execution) build(open []bool) (*plan, error) {
 	}
 	p.readsClock = q.Contains(func(e *tree.Expr) bool { return e.Volatility == tree.Clock })
 	return p, nil
+}
+
+// looksAtStorage reports whether e sees more of a value than a cube keeps: its size on disk, or the domain of its column.
+func looksAtStorage(e *tree.Expr) bool {
+	return e.Kind == tree.Call && (e.Name == "pg_column_size" || e.Name == "pg_typeof" && e.Args[0].Kind == tree.Column)
 }
 
 // hit compiles a rewritten query, or gives nil if the source had better run the original.

@@ -29,6 +29,7 @@ var rules = []struct {
 	{"evaluate constants at the source", (*rewriter).evaluateConstants},
 	{"move filters into blocks", (*rewriter).sinkFilters},
 	{"prune unused columns", (*rewriter).pruneColumns},
+	{"compile patterns", (*rewriter).compilePatterns},
 	{"answer blocks from cubes", (*rewriter).realizeBlocks},
 	{"read lookups from snapshots", (*rewriter).readLookups},
 	{"merge projections", (*rewriter).mergeProjections},

@@ -22,23 +22,27 @@ func hasParams(f *storage.Filter) bool {
 	return f != nil && (f.Expr.Contains(tree.IsParam) || slices.ContainsFunc(f.All, hasParams) || slices.ContainsFunc(f.Any, hasParams))
 }
 
-// WithParams gives a filter the values of its parameters. It reports false if a test then needs no attribute.
+// WithParams gives a filter the values of its parameters, and is f itself if that has none. It reports false if a test then
+// needs no attribute.
 func WithParams(f *storage.Filter, params []value.Value, env *eval.Env) (_ *storage.Filter, ok bool) {
 	switch {
-	case !hasParams(f):
-		return f, true
-	case f.Expr != nil:
+	case f == nil:
+		return nil, true
+	case f.Expr.Contains(tree.IsParam):
 		condition := normal.Expr(f.Expr.Replace(tree.ParamValues(params)), env)
 		_, ok = soleAttribute(condition)
 		return testOf(f.Attribute, condition, env), ok
 	}
-	bound := &storage.Filter{All: slices.Clone(f.All), Any: slices.Clone(f.Any)}
-	for _, terms := range [][]*storage.Filter{bound.All, bound.Any} {
+	all, anyOf := slices.Clone(f.All), slices.Clone(f.Any)
+	for _, terms := range [][]*storage.Filter{all, anyOf} {
 		for i := range terms {
 			if terms[i], ok = WithParams(terms[i], params, env); !ok {
 				return nil, false
 			}
 		}
 	}
-	return bound, true
+	if slices.Equal(all, f.All) && slices.Equal(anyOf, f.Any) {
+		return f, true
+	}
+	return &storage.Filter{All: all, Any: anyOf}, true
 }

@@ -3,6 +3,7 @@ package binder_test
 import (
 	"fmt"
 	"reflect"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -147,7 +148,7 @@ func TestLimits(t *testing.T) {
 	for name, sql := range map[string]string{
 		"size":             "SELECT '" + repeat("a", 5<<20) + "'",
 		"additions":        "SELECT 1" + repeat("+1", 30000),
-		"comments":         "SELECT 1" + nest("/*", "", "*/", 500_000),
+		"open comments":    "SELECT 1" + repeat("/*", 500_000),
 		"signs":            "SELECT " + repeat("+-", 500_000) + "1",
 		"tokens":           "SELECT 1 IN (" + repeat("1,", 500_000) + "1)",
 		"casts":            "SELECT 1" + repeat("::int", 30000),
@@ -166,14 +167,34 @@ func TestLimits(t *testing.T) {
 		}
 	}
 	for name, sql := range map[string]string{
-		"additions": "SELECT 1" + repeat("+1", 1900),
-		"list":      "SELECT 1 IN (" + repeat("-1, ", 20000) + "1)",
-		"or":        "SELECT true" + repeat(" OR 1 BETWEEN 1 AND 2", 5000),
-		"case":      "SELECT CASE" + repeat(" WHEN 1 = 1 THEN 2", 5000) + " END",
-		"unions":    "SELECT 1" + repeat(" UNION ALL SELECT 1", 1900),
+		"additions":    "SELECT 1" + repeat("+1", 1900),
+		"comments":     "SELECT 1" + nest("/*", "", "*/", 500_000) + repeat("/**/", 500_000),
+		"nested cases": "SELECT " + nest("CASE WHEN 1 = 1 THEN ", "1", " ELSE 2 END", 1900),
+		"subqueries":   "SELECT DISTINCT ARRAY[" + repeat("(SELECT 1), (SELECT 2), ", 3000) + "1]",
+		"list":         "SELECT 1 IN (" + repeat("-1, ", 20000) + "1)",
+		"or":           "SELECT true" + repeat(" OR 1 BETWEEN 1 AND 2", 5000),
+		"case":         "SELECT CASE" + repeat(" WHEN 1 = 1 THEN 2", 5000) + " END",
+		"unions":       "SELECT 1" + repeat(" UNION ALL SELECT 1", 1900),
 	} {
 		if _, _, err := bind(shop, sql); err != nil {
 			t.Errorf("%s: %v", name, err)
+		}
+	}
+}
+
+func TestRefusalsTakeLittleMemory(t *testing.T) {
+	fill := func(piece string) string { return strings.Repeat(piece, (4<<20-10)/len(piece)) }
+	for _, sql := range []string{
+		fill("1,"), fill("1+"), fill("("), fill("a "), fill("/**/1,"),
+		strings.Repeat("(", 30) + "true" + strings.Repeat(" BETWEEN true AND true)", 30),
+	} {
+		sql = "SELECT " + sql
+		var before, after runtime.MemStats
+		runtime.ReadMemStats(&before)
+		_, _, err := bind(shop, sql)
+		runtime.ReadMemStats(&after)
+		if bytes := after.TotalAlloc - before.TotalAlloc; !sqlerr.Is(err, "54001") || bytes > 16<<20 {
+			t.Errorf("%.20s: %v, after allocating %d bytes", sql, err, bytes)
 		}
 	}
 }

@@ -28,7 +28,7 @@ func (b *binder) call(n *pg.FuncCall) *tree.Expr {
 	if schema != "" && schema != pgCatalog && (schema != informationSchema || builtin.Routines(name) == nil) {
 		b.refuse(n.Location, "function "+dotted(n.Funcname))
 	}
-	if name == "top_n" && b.allowTopN {
+	if name == "top_n" && b.ofModel {
 		return b.topN(n)
 	}
 	c := &invocation{FuncCall: n, name: name, before: b.progress()}

@@ -19,7 +19,7 @@ func findCast(from, to value.Type) (builtin.Cast, bool) {
 	}
 	fromElement, fromArray := from.Element()
 	toElement, toArray := to.Element()
-	if fromArray && toArray && !isVector(to) {
+	if fromArray && toArray && !to.IsVector() {
 		if cast, ok := findCast(fromElement, toElement); ok {
 			return cast, true
 		}
@@ -31,12 +31,6 @@ func findCast(from, to value.Type) (builtin.Cast, bool) {
 		return builtin.Cast{Context: builtin.Explicit, Volatility: textVolatility(to, false)}, true
 	}
 	return builtin.Cast{}, false
-}
-
-// isVector reports whether t is int2vector or oidvector, which pass for arrays.
-func isVector(t value.Type) bool {
-	element, ok := t.Element()
-	return ok && t.Info() != nil && element.Info().Array != t.OID
 }
 
 // textVolatility is that of writing t as text, or of reading it.
@@ -119,7 +113,7 @@ func (b *binder) newCast(e *tree.Expr, to value.Type, implicit bool) *tree.Expr 
 		out.Volatility = textVolatility(to, false)
 	}
 	// The name of a type that pg_typeof gives is the same in every catalog.
-	if isCatalogReference(to) || isCatalogReference(e.Type) && e.Name != "pg_typeof" {
+	if to.NamesCatalogObject() || e.Type.NamesCatalogObject() && e.Name != "pg_typeof" {
 		out.Volatility = tree.System
 	}
 	if e.Kind == tree.Const && e.Value.Kind() == value.KindText && isTemporal(to) && readsClock(e.Value.Text()) {
@@ -154,7 +148,7 @@ func (b *binder) require(e *tree.Expr, to value.Type, construct string) *tree.Ex
 
 func (b *binder) typeCast(n *pg.TypeCast) *tree.Expr {
 	to := b.typeName(n.TypeName)
-	if element, ok := to.Element(); ok && n.Arg.GetAArrayExpr() != nil && !isVector(to) {
+	if element, ok := to.Element(); ok && n.Arg.GetAArrayExpr() != nil && !to.IsVector() {
 		return b.array(n.Arg.GetAArrayExpr(), &element)
 	}
 	location := n.Location

@@ -21,8 +21,6 @@ const (
 	explicitCollation
 )
 
-const cCollation = `"pg_catalog"."C"`
-
 func isCollatable(t value.Type) bool {
 	if info := t.Info(); info != nil {
 		return info.Collatable
@@ -34,7 +32,7 @@ func isCollatable(t value.Type) bool {
 func withOwnCollation(t value.Type) value.Type {
 	t.Collation = ""
 	if scalarOf(t).Is(value.Name) {
-		t.Collation = cCollation
+		t.Collation = value.CCollation
 	}
 	return t
 }

@@ -26,6 +26,7 @@ func (s Scope) BindFrom(sql string) (from *From, err error) {
 	defer catch(&err)
 	statement, clause := parseFrom(sql)
 	b := s.binder(statement)
+	b.ofModel = true
 	b.push()
 	relation := b.fromList(clause)
 	return &From{Relation: relation, scope: s, items: b.level.items, relations: b.relations}, nil
@@ -36,7 +37,7 @@ func (f *From) BindExpr(sql string) (e *tree.Expr, err error) {
 	defer catch(&err)
 	statement, node := parseExpr("SELECT ", sql, "one expression")
 	b := f.scope.binder(statement)
-	b.allowTopN = true
+	b.ofModel = true
 	b.push().items = f.items
 	b.relations = slices.Clone(f.relations)
 	for i := range b.relations {

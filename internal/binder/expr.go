@@ -63,10 +63,25 @@ func (b *binder) exprs(nodes []*pg.Node) []*tree.Expr {
 }
 
 func (b *binder) expr(node *pg.Node) *tree.Expr {
+	if e, known := b.repeated[node]; known {
+		return b.reuse(e)
+	}
 	b.grow(1)
 	e := b.dispatch(node)
 	b.sites = append(b.sites, site{expr: e, node: node})
+	if b.repeating > 0 && e.Kind > tree.Column {
+		b.repeated[node] = e
+	}
 	return e
+}
+
+// repeat is for syntax that is bound more than once. Until done is called, expressions are kept for the next time, so that
+// repeats within repeats take no more memory.
+func (b *binder) repeat() (done func()) {
+	if b.repeating++; b.repeated == nil {
+		b.repeated = map[*pg.Node]*tree.Expr{}
+	}
+	return func() { b.repeating-- }
 }
 
 func (b *binder) dispatch(node *pg.Node) *tree.Expr {

@@ -61,7 +61,7 @@ func (b *binder) fromItem(node *pg.Node) (*tree.Relation, []*item) {
 
 // itemOf offers r's columns under its alias.
 func (b *binder) itemOf(r *tree.Relation, alias *pg.Alias) *item {
-	it := &item{name: r.Alias, columns: make([]column, len(r.Columns))}
+	it := &item{name: r.Alias, relation: r, columns: make([]column, len(r.Columns))}
 	for i := range r.Columns {
 		it.columns[i] = column{name: r.Columns[i].Name, relation: r, index: i}
 	}

@@ -88,7 +88,7 @@ func (b *binder) callColumns(call *tree.Expr, name string, definitions []*pg.Nod
 			b.fail(nowhere, pgerrcode.DuplicateColumn, `column name "%s" specified more than once`, definition.Colname)
 		}
 		t := withOwnCollation(b.typeName(definition.TypeName))
-		if isCatalogReference(t) || definition.CollClause != nil {
+		if t.NamesCatalogObject() || definition.CollClause != nil {
 			b.unsupported(definition.Location, "a column definition with COLLATE or an object identifier type")
 		}
 		call.Names, columns = append(call.Names, definition.Colname), append(columns, tree.RelColumn{Name: definition.Colname, Type: t})

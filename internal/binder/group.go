@@ -10,11 +10,20 @@ import (
 	"github.com/cubist-db/cubist/internal/tree"
 )
 
+// grouper binds one GROUP BY clause.
+type grouper struct {
+	*binder
+	q       *tree.Query
+	hasSets bool
+	named   []*tree.Target // those that keys have stood for, if it has sets
+}
+
 func (b *binder) groupBy(q *tree.Query, s *pg.SelectStmt) {
 	if s.GroupClause == nil {
 		return
 	}
-	sets := b.setProduct(q, s.GroupClause)
+	g := &grouper{binder: b, q: q, hasSets: slices.ContainsFunc(s.GroupClause, func(n *pg.Node) bool { return n.GetGroupingSet() != nil })}
+	sets := g.setProduct(s.GroupClause)
 	if s.GroupDistinct {
 		seen := map[string]bool{}
 		sets = slices.DeleteFunc(sets, func(set []int) bool {
@@ -31,10 +40,10 @@ func (b *binder) groupBy(q *tree.Query, s *pg.SelectStmt) {
 }
 
 // setProduct combines the grouping sets of a list of elements in every way.
-func (b *binder) setProduct(q *tree.Query, nodes []*pg.Node) [][]int {
+func (g *grouper) setProduct(nodes []*pg.Node) [][]int {
 	product := [][]int{{}}
 	for _, node := range nodes {
-		product = b.crossSets(product, b.groupingSets(q, node))
+		product = g.crossSets(product, g.groupingSets(node))
 	}
 	return product
 }
@@ -63,39 +72,68 @@ func (b *binder) limitSets(count int) {
 }
 
 // groupingSets writes out one element of GROUP BY.
-func (b *binder) groupingSets(q *tree.Query, node *pg.Node) [][]int {
+func (g *grouper) groupingSets(node *pg.Node) [][]int {
 	if row := node.GetRowExpr(); row.GetRowFormat() == pg.CoercionForm_COERCE_IMPLICIT_CAST {
-		return b.setProduct(q, row.Args)
+		return g.setProduct(row.Args)
 	}
 	n := node.GetGroupingSet()
 	if n == nil {
-		e := b.key(q, node, inGroupBy)
-		b.requireEquality(e)
-		b.limitKeys(len(q.GroupBy))
-		return [][]int{{tree.Intern(&q.GroupBy, e)}}
+		return [][]int{{g.keyIndex(node)}}
 	}
 	sets := [][]int{{}}
 	switch n.Kind {
 	case pg.GroupingSetKind_GROUPING_SET_SETS:
 		sets = nil
 		for _, element := range n.Content {
-			sets = append(sets, b.groupingSets(q, element)...)
-			b.limitSets(len(sets))
+			sets = append(sets, g.groupingSets(element)...)
+			g.limitSets(len(sets))
 		}
 	case pg.GroupingSetKind_GROUPING_SET_ROLLUP:
 		for _, element := range n.Content {
-			sets = append(b.crossSets(sets[:1], b.groupingSets(q, element)), sets...)
-			b.limitSets(len(sets))
+			sets = append(g.crossSets(sets[:1], g.groupingSets(element)), sets...)
+			g.limitSets(len(sets))
 		}
 	case pg.GroupingSetKind_GROUPING_SET_CUBE:
 		if len(n.Content) > maxCubeElements {
-			b.fail(n.Location, pgerrcode.TooManyColumns, "CUBE is limited to %d elements", maxCubeElements)
+			g.fail(n.Location, pgerrcode.TooManyColumns, "CUBE is limited to %d elements", maxCubeElements)
 		}
 		for _, element := range n.Content {
-			sets = b.crossSets(sets, append(b.groupingSets(q, element), nil))
+			sets = g.crossSets(sets, append(g.groupingSets(element), nil))
 		}
 	}
 	return sets
+}
+
+func (g *grouper) keyIndex(node *pg.Node) int {
+	e := g.key(g.q, node, inGroupBy)
+	g.requireEquality(e)
+	g.limitKeys(len(g.q.GroupBy))
+	if !g.hasSets {
+		return tree.Intern(&g.q.GroupBy, e)
+	}
+	i := slices.IndexFunc(g.q.Targets, func(t tree.Target) bool { return t.Expr == e })
+	if i < 0 {
+		i = slices.IndexFunc(g.q.Targets, func(t tree.Target) bool { return tree.Equal(t.Expr, e) })
+	}
+	if i >= 0 && !slices.Contains(g.named, &g.q.Targets[i]) {
+		e = g.tellApart(&g.q.Targets[i])
+	}
+	return tree.Intern(&g.q.GroupBy, e)
+}
+
+// tellApart respells a target that is the same as another key's. They are two keys, of which a set may have only one.
+func (g *grouper) tellApart(target *tree.Target) *tree.Expr {
+	written := target.Expr
+	for slices.ContainsFunc(g.named, func(other *tree.Target) bool { return tree.Equal(other.Expr, target.Expr) }) {
+		target.Expr = &tree.Expr{Kind: tree.Choice, Name: "coalesce", Type: written.Type, Args: []*tree.Expr{g.reuse(target.Expr)}}
+	}
+	for i, key := range g.q.OrderBy {
+		if key.Expr == written {
+			g.q.OrderBy[i].Expr = target.Expr
+		}
+	}
+	g.named = append(g.named, target)
+	return target.Expr
 }
 
 // checkGroupable fails if a target that GROUP BY refers to is computed after grouping.
@@ -124,107 +162,4 @@ func windowIn(e *tree.Expr) *tree.Expr {
 		}
 	}
 	return nil
-}
-
-// groupCheck verifies that what a query computes after grouping has one value for each group.
-type groupCheck struct {
-	*binder
-	q          *tree.Query
-	own        map[*tree.Expr]bool // the query's own aggregates
-	subqueries int                 // how many the walk is inside
-	walker     tree.Mapper
-}
-
-func (b *binder) checkGrouping(q *tree.Query, aggregates []ownedAggregate) {
-	g := &groupCheck{binder: b, q: q, own: make(map[*tree.Expr]bool, len(aggregates))}
-	for _, aggregate := range aggregates {
-		g.own[aggregate.expr] = aggregate.level == b.level
-	}
-	g.walker = tree.Mapper{
-		Expr:     g.check,
-		Relation: func(r *tree.Relation) *tree.Relation { return r.Map(g.walker) },
-		Query: func(inner *tree.Query) *tree.Query {
-			g.subqueries++
-			defer func() { g.subqueries-- }()
-			return inner.Map(g.walker)
-		},
-	}
-	for _, target := range q.Targets {
-		g.check(target.Expr)
-	}
-	for _, key := range q.OrderBy {
-		g.check(key.Expr)
-	}
-	for _, e := range q.DistinctOn {
-		g.check(e)
-	}
-	if q.Having != nil {
-		g.check(q.Having)
-	}
-}
-
-func (g *groupCheck) check(e *tree.Expr) *tree.Expr {
-	switch {
-	case e.Kind < tree.Column:
-	case e.Kind == tree.Grouping && g.own[e]:
-		for _, arg := range e.Args {
-			if tree.IndexOf(g.q.GroupBy, arg) < 0 {
-				g.fail(g.at(arg), pgerrcode.GroupingError, "arguments to GROUPING must be grouping expressions of the associated query level")
-			}
-		}
-	case e.Kind == tree.Aggregate && g.own[e]:
-		if e.WithinGroup {
-			for _, direct := range e.Args {
-				g.check(direct)
-			}
-		}
-	case (g.subqueries == 0 || e.Kind == tree.Column) && tree.IndexOf(g.q.GroupBy, e) >= 0:
-	case e.Kind != tree.Column:
-		e.Map(g.walker)
-	case g.originOf(e).level == g.level && !g.followsFromKey(e):
-		g.ungrouped(e)
-	}
-	return e
-}
-
-// followsFromKey reports whether every grouping set has the primary key of column's table. If so, column joins the
-// keys, which changes no group and spares engines the same reasoning.
-func (g *groupCheck) followsFromKey(column *tree.Expr) bool {
-	r := g.originOf(column).relation
-	if r.Table == nil {
-		return false
-	}
-	primary := slices.IndexFunc(r.Table.Keys, func(key tree.Key) bool { return key.Primary })
-	if primary < 0 {
-		return false
-	}
-	for _, index := range r.Table.Keys[primary].Columns {
-		key := tree.IndexOf(g.q.GroupBy, r.Column(index))
-		if key < 0 || slices.ContainsFunc(g.q.GroupingSets, func(set []int) bool { return !slices.Contains(set, key) }) {
-			return false
-		}
-	}
-	if info := column.Type.Info(); info != nil && info.Sortable || column.Type.Enum {
-		added := tree.Intern(&g.q.GroupBy, column)
-		for i, set := range g.q.GroupingSets {
-			g.q.GroupingSets[i] = append(slices.Clip(set), added)
-		}
-	}
-	return true
-}
-
-func (g *groupCheck) ungrouped(e *tree.Expr) {
-	r := g.originOf(e).relation
-	name := r.Columns[e.Index].Name
-	for _, it := range g.level.items {
-		for _, c := range it.columns {
-			if c.relation == r && c.index == e.Index && it.name == r.Alias {
-				name = c.name
-			}
-		}
-	}
-	if g.subqueries > 0 {
-		g.fail(g.at(e), pgerrcode.GroupingError, `subquery uses ungrouped column "%s.%s" from outer query`, r.Alias, name)
-	}
-	g.fail(g.at(e), pgerrcode.GroupingError, `column "%s.%s" must appear in the GROUP BY clause or be used in an aggregate function`, r.Alias, name)
 }

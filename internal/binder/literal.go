@@ -75,7 +75,7 @@ func (b *binder) convertConst(e *tree.Expr, to value.Type, implicit bool) *tree.
 	const maxName = 63
 	isString := e.Type.Is(value.Unknown) || e.Type.Is(value.Varchar) || e.Type.Is(value.Text)
 	switch {
-	case e.Value.IsNull() && !isCatalogReference(to):
+	case e.Value.IsNull() && !to.NamesCatalogObject():
 		return tree.NewConst(value.Null, withOwnCollation(to))
 	case e.Type.Is(value.Int4) && to.Is(value.Int8):
 		return tree.NewConst(e.Value, to)

@@ -2,6 +2,7 @@ package binder
 
 import (
 	pg "github.com/pganalyze/pg_query_go/v6"
+	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/reflect/protoreflect"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -60,27 +61,27 @@ func startOf(node *pg.Node) int32 {
 	return start
 }
 
-// sameSyntax reports whether two parse trees differ only in their locations.
-func sameSyntax(a, b protoreflect.Message) bool {
-	same, fields := true, 0
-	a.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
-		fields++
-		switch other := b.Get(field); {
-		case field.Name() == locationField:
-		case !b.Has(field):
-			same = false
-		case field.Message() == nil:
-			same = v.Equal(other)
-		case !field.IsList():
-			same = sameSyntax(v.Message(), other.Message())
-		default:
-			same = v.List().Len() == other.List().Len()
-			for i := 0; same && i < v.List().Len(); i++ {
-				same = sameSyntax(v.List().Get(i).Message(), other.List().Get(i).Message())
+// withoutLocations spells a parse tree alike wherever in the text it stands.
+func withoutLocations(node proto.Message) string {
+	var clearAll func(m protoreflect.Message)
+	clearAll = func(m protoreflect.Message) {
+		m.Range(func(field protoreflect.FieldDescriptor, v protoreflect.Value) bool {
+			switch {
+			case field.Name() == locationField:
+				m.Clear(field)
+			case field.Message() == nil:
+			case !field.IsList():
+				clearAll(v.Message())
+			default:
+				for i := range v.List().Len() {
+					clearAll(v.List().Get(i).Message())
+				}
 			}
-		}
-		return same
-	})
-	b.Range(func(protoreflect.FieldDescriptor, protoreflect.Value) bool { fields--; return true })
-	return same && fields == 0
+			return true
+		})
+	}
+	node = proto.Clone(node)
+	clearAll(node.ProtoReflect())
+	data, _ := proto.MarshalOptions{Deterministic: true}.Marshal(node) // it was decoded from such bytes
+	return string(data)
 }

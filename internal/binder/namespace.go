@@ -1,15 +1,12 @@
 package binder
 
 import (
-	"slices"
-
 	"github.com/agnivade/levenshtein"
 	"github.com/jackc/pgerrcode"
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/internal/value"
 )
 
 // level is one query's share of the state.
@@ -26,8 +23,9 @@ type level struct {
 	windows             []*pg.Node
 	lastWindow, lastSet *tree.Expr
 	aggregated          bool
-	matchesKeys         bool // it has GROUP BY or DISTINCT
-	links               []boundLink
+	matchesKeys         bool                  // it has GROUP BY or DISTINCT
+	links               map[string]*tree.Expr // its subqueries, by withoutLocations
+	marked              []*tree.Relation      // see witness
 }
 
 func (b *binder) push() *level {
@@ -35,13 +33,19 @@ func (b *binder) push() *level {
 	return b.level
 }
 
-func (b *binder) pop() { b.level = b.level.parent }
+func (b *binder) pop() {
+	for _, r := range b.level.marked {
+		b.mark(r)
+	}
+	b.level = b.level.parent
+}
 
 // item is something in a FROM clause that gives a name, columns, or both.
 type item struct {
-	name    string
-	table   *tree.Table // set if it goes by the table's own name
-	columns []column
+	name     string
+	table    *tree.Table // set if it goes by the table's own name
+	columns  []column
+	relation *tree.Relation // nil for a join
 
 	columnsHidden bool // a join above offers them instead
 	lateralOnly   bool // the FROM clause is still being bound
@@ -200,30 +204,6 @@ func (b *binder) suggestColumn(err *sqlerr.Error, name string) *sqlerr.Error {
 		}
 	}
 	return err
-}
-
-// wholeRow binds a table's name as a value.
-func (b *binder) wholeRow(it *item, location int32) *tree.Expr {
-	if it.isScalar {
-		return b.value(it.columns[0])
-	}
-	row := &tree.Expr{Kind: tree.Row, Type: value.Record, Names: []string{}}
-	for _, target := range b.expandItem(nil, it, nil) {
-		row.Args, row.Names = append(row.Args, target.Expr), append(row.Names, target.Name)
-	}
-	if !it.nullable {
-		return row
-	}
-	// Where an outer join found no row, the value is NULL, and not a row of NULLs.
-	witness := slices.IndexFunc(it.columns, func(c column) bool {
-		return c.merged == nil && c.relation.Table != nil && c.relation.Table.Columns[c.index].NotNull && c.relation.Alias == it.name
-	})
-	if witness < 0 {
-		b.unsupported(location, "a whole row from the nullable side of an outer join, unless its table has a NOT NULL column,")
-	}
-	e := tree.NewIf(tree.NewIs(b.value(it.columns[witness]), "not null"), row, nil)
-	b.setFields(e, b.fieldsOf(row))
-	return e
 }
 
 // checkNames fails if a name among added is already taken among items.

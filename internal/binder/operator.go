@@ -149,7 +149,7 @@ func (b *binder) inList(name string, n *pg.A_Expr) *tree.Expr {
 		terms, items = append(terms, b.quantified(quantifier, name, left, array, n.Location)), varying
 	}
 	for _, item := range items {
-		if b.reuse(left).Kind == tree.Row && item.Kind == tree.Row {
+		if isConstructor(b.reuse(left)) && isConstructor(item) {
 			terms = append(terms, b.compareRows(name, b.rowFields(left), b.rowFields(item), n.Location))
 		} else {
 			terms = append(terms, b.operator(name, left, item, n.Location))
@@ -177,6 +177,7 @@ func (b *binder) commonArray(exprs []*tree.Expr) *tree.Expr {
 }
 
 func (b *binder) between(n *pg.A_Expr) *tree.Expr {
+	defer b.repeat()()
 	above, below, within, either := ">=", "<=", tree.And, tree.Or
 	if n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN || n.Kind == pg.A_Expr_Kind_AEXPR_NOT_BETWEEN_SYM {
 		above, below, within, either = "<", ">", tree.Or, tree.And
@@ -197,11 +198,15 @@ func (b *binder) distinctFrom(n *pg.A_Expr) *tree.Expr {
 	if n.Lexpr.GetAConst().GetIsnull() {
 		left, right = right, left
 	}
-	if right.Type.Is(value.Unknown) && right.Kind == tree.Const && right.Value.IsNull() && !left.Type.Is(value.Record) {
+	if right.Type.Is(value.Unknown) && right.Kind == tree.Const && right.Value.IsNull() {
+		if left.Type.Is(value.Record) || isOpaque(left.Type) { // IS NULL would look at its fields
+			nulls := &tree.Expr{Kind: tree.Call, Name: "num_nulls", Type: value.Int4, Args: []*tree.Expr{left}}
+			return tree.NewOperator("=", value.Bool, nulls, integerLiteral(value.OfBool(negated).Int()))
+		}
 		return b.nullTest(left, negated)
 	}
 	lefts, rights := []*tree.Expr{left}, []*tree.Expr{right}
-	if left.Kind == tree.Row && right.Kind == tree.Row {
+	if isConstructor(left) && isConstructor(right) {
 		lefts, rights = b.rowFields(left), b.rowFields(right)
 	}
 	terms := b.pairwise("=", lefts, rights, n.Location)
@@ -212,42 +217,4 @@ func (b *binder) distinctFrom(n *pg.A_Expr) *tree.Expr {
 		return tree.NewNot(connect(tree.Or, terms...))
 	}
 	return connect(tree.Or, terms...)
-}
-
-// pairwise compares two rows field by field.
-func (b *binder) pairwise(name string, left, right []*tree.Expr, location int32) []*tree.Expr {
-	if len(left) != len(right) {
-		b.fail(location, pgerrcode.SyntaxError, "unequal number of entries in row expressions")
-	}
-	if len(left) == 0 {
-		b.raise(location, sqlerr.Unsupported("cannot compare rows of zero length"))
-	}
-	terms := make([]*tree.Expr, len(left))
-	for i := range terms {
-		if terms[i] = b.operator(name, left[i], right[i], location); !terms[i].Type.Is(value.Bool) {
-			b.fail(location, pgerrcode.DatatypeMismatch, "row comparison operator must yield type boolean, not type %s", nameOf(terms[i].Type))
-		}
-	}
-	if len(terms) > 1 && !slices.Contains([]string{"=", "<>", "<", "<=", ">", ">="}, name) {
-		b.raise(location, sqlerr.Unsupported("could not determine interpretation of row comparison operator %s", name))
-	}
-	return terms
-}
-
-func (b *binder) compareRows(name string, left, right []*tree.Expr, location int32) *tree.Expr {
-	terms := b.pairwise(name, left, right, location)
-	switch name {
-	case "=":
-		return connect(tree.And, terms...)
-	case "<>":
-		return connect(tree.Or, terms...)
-	}
-	// The first pair that differs decides.
-	result := terms[len(terms)-1]
-	for _, term := range slices.Backward(terms[:len(terms)-1]) {
-		strict, equal := *term, *b.reuse(term)
-		strict.Name, equal.Name = name[:1], "="
-		result = connect(tree.Or, &strict, connect(tree.And, &equal, result))
-	}
-	return result
 }

@@ -42,12 +42,13 @@ func Parse(sql string) ([]Statement, error) { return parse("", sql) }
 
 func parse(prefix, sql string) ([]Statement, error) {
 	source := prefix + sql
-	if err := guard(source); err != nil {
-		return nil, parseError(err, len(prefix))
-	}
-	result, err := pg.Parse(source)
+	plain, err := guard(source)
 	if err != nil {
-		return nil, parseError(err, len(prefix))
+		return nil, err
+	}
+	result, err := pg.Parse(plain)
+	if err != nil {
+		return nil, Statement{source: source, prefix: len(prefix)}.parseError(err, plain)
 	}
 	statements := make([]Statement, len(result.Stmts))
 	for i, raw := range result.Stmts {
@@ -60,14 +61,19 @@ func parse(prefix, sql string) ([]Statement, error) {
 	return statements, nil
 }
 
-func parseError(err error, prefix int) error {
-	var syntax *parser.Error
-	var known *sqlerr.Error
-	switch {
-	case errors.As(err, &syntax):
-		return sqlerr.New(pgerrcode.SyntaxError, "%s", syntax.Message).At(max(syntax.Cursorpos-prefix, 0))
-	case errors.As(err, &known):
-		return known
+// parseError places an error in plain, the source without its comments, whose bytes are where the source's are.
+func (s Statement) parseError(err error, plain string) error {
+	syntax, ok := errors.AsType[*parser.Error](err)
+	if !ok {
+		return errTooDeep // all that decoding the parser's own output can object to
 	}
-	return errTooDeep // all that decoding the parser's own output can object to
+	location := nowhere
+	if syntax.Cursorpos > 0 {
+		location = 0
+		for range syntax.Cursorpos - 1 {
+			_, size := utf8.DecodeRuneInString(plain[location:])
+			location += size
+		}
+	}
+	return sqlerr.New(pgerrcode.SyntaxError, "%s", syntax.Message).At(s.Position(int32(location)))
 }

@@ -6,10 +6,7 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-const (
-	anyOID  = 2276
-	voidOID = 2278
-)
+const anyOID = 2276
 
 // shape is how a polymorphic type relates to the element type of its family.
 type shape uint8
@@ -109,6 +106,10 @@ func inferPolymorphism(args []value.Type, declared []uint32) (p polymorphism, ok
 			return p, false
 		}
 		if s != concreteShape && compatible && element.OID != 0 {
+			own, _ := new(family).elementOf(args[i], s, compatible)
+			if !args[i].Is(value.Unknown) && !canCoerce(own, element, builtin.Implicit) {
+				return p, false
+			}
 			if to, known := p.concrete(oid); known && !canCoerce(args[i], to, builtin.Implicit) {
 				return p, false
 			}

@@ -8,12 +8,6 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 )
 
-// boundLink is a subquery expression that a later one of the same text may have to equal.
-type boundLink struct {
-	syntax *pg.SubLink
-	expr   *tree.Expr
-}
-
 // subLink binds a subquery in an expression. Where a query groups, the same text gives the same node, as subqueries are
 // equal only to themselves.
 func (b *binder) subLink(n *pg.SubLink) *tree.Expr {
@@ -21,15 +15,16 @@ func (b *binder) subLink(n *pg.SubLink) *tree.Expr {
 	if !l.matchesKeys || !l.clause.aggregates && l.clause != inGroupBy {
 		return b.newSubLink(n)
 	}
-	b.grow(len(l.links))
-	for _, earlier := range l.links {
-		if sameSyntax(earlier.syntax.ProtoReflect(), n.ProtoReflect()) {
-			return b.reuse(earlier.expr)
-		}
+	syntax := withoutLocations(n)
+	b.grow(len(syntax) / 32)
+	if earlier, found := l.links[syntax]; found {
+		return b.reuse(earlier)
 	}
-	e := b.newSubLink(n)
-	l.links = append(l.links, boundLink{n, e})
-	return e
+	if l.links == nil {
+		l.links = map[string]*tree.Expr{}
+	}
+	l.links[syntax] = b.newSubLink(n)
+	return l.links[syntax]
 }
 
 func (b *binder) newSubLink(n *pg.SubLink) *tree.Expr {
@@ -60,7 +55,7 @@ func (b *binder) quantifiedQuery(kind tree.Kind, n *pg.SubLink, q *tree.Query) *
 		name = b.operatorName(n.OperName, n.Location)
 	}
 	left := []*tree.Expr{b.expr(n.Testexpr)}
-	if left[0].Kind == tree.Row && left[0].Names == nil {
+	if isConstructor(left[0]) {
 		left = b.rowFields(left[0])
 	}
 	b.checkWidth(q, len(left), n.Location)

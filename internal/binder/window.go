@@ -78,6 +78,9 @@ func (b *binder) checkWindows(definitions []*pg.Node) {
 
 func (b *binder) window(n *pg.WindowDef, definitions []*pg.Node) *tree.Window {
 	b.grow(1 + len(definitions))
+	if n.Name != "" {
+		defer b.repeat()()
+	}
 	w := &tree.Window{}
 	if n.Refname != "" {
 		w = b.namedWindow(n.Refname, definitions, n.Location)

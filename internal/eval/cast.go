@@ -66,7 +66,7 @@ func arrayConversion(from, to, element value.Type) conversion {
 		if class(from) != "text" {
 			return nil
 		}
-		read, fromElement = parser(from, to), element
+		read, fromElement = parser(value.Text, to), element // even a literal is read without its modifier
 	}
 	convert := conversionOf(fromElement, element)
 	if convert == nil {

@@ -52,6 +52,18 @@ var dateArithmetic = table{
 	}),
 }
 
+// ordinarySpan leaves to the source what is computed from an interval that is infinite, or whose time is about to overflow.
+func ordinarySpan(arg Func) Func {
+	const longest = math.MaxInt64 - 2*value.MicrosPerDay
+	return func(row []val) (val, error) {
+		v, err := arg(row)
+		if micros := v.Span().Micros; micros > longest || micros < -longest {
+			return value.Null, ErrDelegate
+		}
+		return v, err
+	}
+}
+
 func ofSpan(span value.Span, err error) (val, error) { return value.OfSpan(span), err }
 
 func subtracting(add func(n *node, a, span val) (val, error)) builder {

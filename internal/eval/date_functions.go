@@ -140,14 +140,14 @@ func fromUnix(_ *node, seconds val) (val, error) {
 
 func makeDate(_ *node, args []val) (val, error) {
 	year, month, day := int(args[0].Int()), int(args[1].Int()), int(args[2].Int())
-	if year < -4713 || year > 5874897 {
-		return value.Null, ErrDelegate
-	}
-	named := year != 0
-	if year < 0 {
+	bc := year < 0
+	if bc {
 		year++
 	}
-	if !named || month < 1 || month > 12 || day < 1 || day > value.DaysInMonth(year, month) {
+	switch valid := (bc || year > 0) && month >= 1 && month <= 12 && day >= 1 && day <= value.DaysInMonth(year, month); {
+	case year < -4712 || year > 5874897 || bc && !valid: // functions and versions differ on how they name such a year
+		return value.Null, ErrDelegate
+	case !valid:
 		return value.Null, sqlerr.New(pgerrcode.DatetimeFieldOverflow, "date field value out of range: %d-%02d-%02d", year, month, day)
 	}
 	return value.OfInt(value.DateOf(year, month, day)), nil

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
+	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/jackc/pgerrcode"
 )
@@ -17,7 +18,10 @@ var dateParts = table{
 	"date_trunc(text, timestamptz, text)": truncateTimestamp,
 	"date_trunc(text, interval)":          binaryPrepared(0, truncationUnit, truncateSpan),
 
-	"extract date_part(text, date)":        binaryPrepared(0, partNamed, instantPart),
+	"date_part(text, date)": func(n *node) Func { // as PostgreSQL defines it
+		return compile(n.WithArgs(n.Args[0], tree.NewCast(n.Args[1], value.Timestamp)), n.env)
+	},
+	"extract(text, date)":                  binaryPrepared(0, partNamed, instantPart),
 	"extract date_part(text, timestamp)":   binaryPrepared(0, partNamed, instantPart),
 	"extract date_part(text, timestamptz)": binaryPrepared(0, partNamed, instantPart),
 	"extract date_part(text, time)":        binaryPrepared(0, partNamed, timePart),
@@ -41,7 +45,13 @@ var otherParts = map[string]value.Unit{
 // rareParts are the other words that PostgreSQL has a meaning, or an error of their own, for.
 var rareParts = strings.Fields("timezone_h timezone_m julian j jd mm now today tomorrow yesterday allballs infinity +infinity -infinity")
 
+// longestName is what PostgreSQL cuts a name to.
+const longestName = 63
+
 func partNamed(n *node, name string) (value.Unit, error) {
+	if !isASCII(name) || len(name) > longestName {
+		return 0, ErrDelegate
+	}
 	name = strings.ToLower(name)
 	if unit := max(value.UnitNamed(name), otherParts[name]); unit != 0 {
 		return unit, nil
@@ -153,14 +163,8 @@ func timePart(n *node, unit value.Unit, clock val) (val, error) {
 	return value.Null, ErrDelegate
 }
 
-func instantPart(n *node, unit value.Unit, at val) (_ val, err error) {
+func instantPart(n *node, unit value.Unit, at val) (val, error) {
 	t := n.Args[1].Type
-	if t.Is(value.Date) && n.Type.IsFloat() {
-		if at, err = midnight(at, time.UTC); err != nil {
-			return value.Null, err
-		}
-		t = value.Timestamp
-	}
 	zone, err := n.zoneOf(t)
 	switch {
 	case err != nil || unit == zoneSeconds && !t.Is(value.Timestamptz) || unit < value.Day && t.Is(value.Date):

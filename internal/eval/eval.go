@@ -4,6 +4,7 @@ package eval
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/cubist-db/cubist/internal/tree"
@@ -70,7 +71,7 @@ type builder func(n *node) Func
 
 // buildCollate leaves a collation that the schema does not know to the engine, which says whether it exists.
 func buildCollate(n *node) Func {
-	if schema := n.env.Schema; n.Type.Collation != "" && (schema == nil || !schema.HasCollation(n.Type.Collation)) {
+	if n.Type.Collation != "" && !n.env.Schema.HasCollation(n.Type.Collation) {
 		return nil
 	}
 	return n.args[0]
@@ -130,19 +131,25 @@ func compile(e *tree.Expr, env *Env) Func {
 		if n.args[i] = compile(arg, env); n.args[i] == nil {
 			return nil
 		}
+		if arg.Type.Is(value.Interval) && e.Kind <= tree.Cast {
+			n.args[i] = ordinarySpan(n.args[i])
+		}
 	}
 	return build(n)
 }
 
 func constant(v val) Func { return func([]val) (val, error) { return v, nil } }
 
-// collated is t in the collation that the node works in.
+// collated is t in the collation that the node works in. One that a rewrite made leaves that to its arguments.
 func (n *node) collated(t value.Type) value.Type {
 	t.Collation = n.Collation
-	for _, arg := range n.Args {
-		if t.Collation == "" {
-			t.Collation = arg.Type.Collation
-		}
+	i := slices.IndexFunc(n.Args, func(arg *tree.Expr) bool { return arg.Type.Collation != "" })
+	if t.Collation == "" && i >= 0 && !n.Contains(namesDefaultCollation) {
+		t.Collation = n.Args[i].Type.Collation
 	}
 	return t
+}
+
+func namesDefaultCollation(e *tree.Expr) bool {
+	return e.Kind == tree.Collate && e.Type.Collation == ""
 }

@@ -80,7 +80,7 @@ func midnight(date val, zone *time.Location) (val, error) {
 		return date, nil
 	}
 	at, err := fromLocal(date.Int(), 0, zone)
-	if err != nil {
+	if err != nil || date.Int() >= value.EndTimestamp/value.MicrosPerDay {
 		return value.Null, rangeError("date out of range for timestamp")
 	}
 	return at, nil

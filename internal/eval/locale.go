@@ -59,3 +59,35 @@ var unicodeClasses = sync.OnceValue(func() map[string]string {
 		"space": `\x{1680}\x{2000}-\x{2006}\x{2008}-\x{200a}\x{2028}\x{2029}\x{205f}\x{3000}`,
 	}
 })
+
+func isASCII(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
+}
+
+func changingCase(change func(rune) rune) builder {
+	return unary(func(n *node, s val) (val, error) {
+		if !n.hasPlainCase(s.Text()) {
+			return value.Null, ErrDelegate
+		}
+		return value.OfText(strings.Map(change, s.Text())), nil
+	})
+}
+
+func initcap(n *node, s val) (val, error) {
+	// ICU and the C library agree on where words start only if there is nothing but letters, spaces and hyphens.
+	plain := n.env.Schema.Orders(n.collated(value.Text)) ||
+		!strings.ContainsFunc(s.Text(), func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' && r != '-' })
+	if !n.followsUnicode() && (!plain || !isASCII(s.Text()) || !n.hasPlainCase(s.Text())) {
+		return value.Null, ErrDelegate
+	}
+	inWord := false
+	return value.OfText(strings.Map(func(r rune) rune {
+		if inWord {
+			r = unicode.ToLower(r)
+		} else {
+			r = unicode.ToUpper(r)
+		}
+		inWord = isAlphanumeric(r)
+		return r
+	}, s.Text())), nil
+}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"flag"
 	"fmt"
+	"math"
 	"os"
 	"strconv"
 	"strings"
@@ -35,16 +36,16 @@ type fixture struct {
 	env  eval.Env
 }
 
-func newFixture(t *testing.T) *fixture {
+func newFixture(t *testing.T, columns [][3]string) *fixture {
 	table := &tree.Table{Schema: "public", Name: "v"}
-	for _, column := range spell.Columns {
+	for _, column := range columns {
 		typ, err := binder.ParseType(column[1])
 		if err != nil {
 			t.Fatal(err)
 		}
 		table.Columns = append(table.Columns, tree.TableColumn{Name: column[0], Type: typ}, tree.TableColumn{Name: column[0] + "2", Type: typ})
 	}
-	url := pgtest.Database(t, spell.Table(spell.Columns, *rowCount, *seed))
+	url := pgtest.Database(t, spell.Table(columns, *rowCount, *seed))
 	schema := &tree.Schema{Tables: []*tree.Table{table}, Collations: map[string]tree.Collation{"": {Locale: "C.UTF-8", Bytewise: true, Deterministic: true}}}
 	f := &fixture{conn: pgtest.Connect(t, url).PgConn(), env: eval.Env{Schema: schema}, rows: value.NewTable(*rowCount, len(table.Columns))}
 	var err error
@@ -80,10 +81,11 @@ func show(field []byte) string {
 	return strconv.Quote(string(field))
 }
 
-// expected gives PostgreSQL's value or error for each row.
-func (f *fixture) expected(t *testing.T, sql string) (outcomes []string) {
-	for len(outcomes) < len(f.rows) {
-		result := f.conn.ExecParams(t.Context(), fmt.Sprintf("SELECT %s FROM (SELECT * FROM v WHERE id >= %d ORDER BY id OFFSET 0) v", sql, len(outcomes)), nil, nil, nil, nil).Read()
+// expected gives PostgreSQL's value or error for some of the rows.
+func (f *fixture) expected(t *testing.T, sql string, ids []string) (outcomes []string) {
+	for len(outcomes) < len(ids) {
+		query := fmt.Sprintf("SELECT %s FROM (SELECT * FROM v WHERE id = ANY ('{%s}') ORDER BY id OFFSET 0) v", sql, strings.Join(ids[len(outcomes):], ","))
+		result := f.conn.ExecParams(t.Context(), query, nil, nil, nil, nil).Read()
 		for _, row := range result.Rows {
 			outcomes = append(outcomes, show(row[0]))
 		}
@@ -105,31 +107,47 @@ func (f *fixture) describe(e *tree.Expr, row []value.Value) (text string) {
 	return text
 }
 
-func (f *fixture) check(t *testing.T, sql string, e *tree.Expr) {
+// check counts the rows that Go computes, and compares them.
+func (f *fixture) check(t *testing.T, sql string, e *tree.Expr) int {
 	compute, ok := eval.Compile(e, &f.env)
 	if !ok {
-		t.Errorf("%s does not compile", sql)
-		return
+		return 0
 	}
-	answered, wrong := 0, 0
-	for i, want := range f.expected(t, sql) {
-		v, err := compute(f.rows[i])
+	var ids, outcomes []string
+	var rows value.Table
+	failures, unchecked := 0, 0
+	for id, row := range f.rows {
+		v, err := compute(row)
 		got := "NULL"
 		switch {
 		case errors.Is(err, eval.ErrDelegate):
 			continue
 		case err != nil:
 			got = sqlerr.From(err).Code + " " + err.Error()
+			if failures++; failures > len(f.rows)/10 { // each takes a query of its own
+				unchecked++
+				continue
+			}
 		case !v.IsNull():
 			got = show(value.AppendText([]byte{}, e.Type, v, &f.env.Settings))
 		}
-		if answered++; got != want && wrong < 3 {
+		ids, outcomes, rows = append(ids, strconv.Itoa(id)), append(outcomes, got), append(rows, row)
+	}
+	wrong := 0
+	for i, want := range f.expected(t, sql, ids) {
+		if outcomes[i] != want && wrong < 3 {
 			wrong++
-			t.Errorf("%s in %s for%s: got %s, want %s", sql, f.env.Settings.TimeZone, f.describe(e, f.rows[i]), got, want)
+			t.Errorf("%s in %v for%s: got %#q, want %#q", sql, f.env.Settings, f.describe(e, rows[i]), outcomes[i], want)
 		}
 	}
-	if answered < len(f.rows)/4 {
-		t.Errorf("%s was computed for only %d of %d rows", sql, answered, len(f.rows))
+	return len(ids) + unchecked
+}
+
+func (f *fixture) use(t *testing.T, s value.Settings) {
+	f.env.Settings = s
+	sql := fmt.Sprintf("SET TimeZone = '%s'; SET DateStyle = '%s'; SET IntervalStyle = %s; SET extra_float_digits = %d", s.TimeZone, s.DateStyle, s.IntervalStyle, s.ExtraFloatDigits)
+	if _, err := f.conn.Exec(t.Context(), sql).ReadAll(); err != nil {
+		t.Fatal(err)
 	}
 }
 
@@ -138,25 +156,24 @@ func TestExpressionsMatchPostgreSQL(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	f := newFixture(t)
+	f := newFixture(t, spell.Columns)
 	for i, zone := range []string{"America/New_York", "UTC", "America/Sao_Paulo", "Australia/Lord_Howe"} {
-		f.env.Settings = value.DefaultSettings(zone)
-		if _, err := f.conn.Exec(t.Context(), "SET TimeZone = '"+zone+"'").ReadAll(); err != nil {
-			t.Fatal(err)
-		}
+		f.use(t, value.DefaultSettings(zone))
 		for sql := range strings.SplitSeq(strings.ReplaceAll(string(script), "\n", "; "), "; ") {
 			if sql == "" || strings.HasPrefix(sql, "--") {
 				continue
 			}
 			if e := f.bind(t, sql); i == 0 || e.MaxVolatility() == tree.Stable {
-				f.check(t, sql, e)
+				if answered := f.check(t, sql, e); answered < len(f.rows)/4 {
+					t.Errorf("%s was computed for only %d of %d rows", sql, answered, len(f.rows))
+				}
 			}
 		}
 	}
 }
 
 func TestClockIsReadOnlyWhenGiven(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, spell.Columns)
 	f.env.Settings = value.DefaultSettings("Asia/Tokyo")
 	for sql, want := range map[string]string{
 		"now()": "2024-03-01 05:30:15.678+09", "current_date": "2024-03-01", "localtimestamp(0)": "2024-03-01 05:30:16",
@@ -173,16 +190,31 @@ func TestClockIsReadOnlyWhenGiven(t *testing.T) {
 	}
 }
 
+func TestInfiniteIntervals(t *testing.T) {
+	infinity := value.OfSpan(value.Span{Months: math.MaxInt32, Days: math.MaxInt32, Micros: math.MaxInt64})
+	sum, err := value.AddSpans(value.Span{Days: -1}, infinity.Span())
+	if text := string(value.AppendText(nil, value.Interval, value.OfSpan(sum), &value.Settings{})); err != nil || text != "infinity" {
+		t.Errorf("a day less than infinity is %s, %v", text, err)
+	}
+	half := tree.NewOperator("/", value.Interval, tree.NewConst(infinity, value.Interval), tree.NewConst(value.OfFloat(2), value.Float8))
+	if eval.Fold(half, &eval.Env{}) != half {
+		t.Error("half of infinity was computed")
+	}
+}
+
 func TestWhatOnlyTheSourceKnowsIsDeclined(t *testing.T) {
-	f := newFixture(t)
+	f := newFixture(t, spell.Columns)
 	f.env.Schema.ServerVersion = "15.4"
 	f.env.Schema.Collations[""] = tree.Collation{Locale: "tr_TR.UTF-8", Deterministic: true}
 	for _, sql := range []string{
 		"'a' < 'B'", "greatest('a', 'B')", "upper('i')", "lower('É')", "'é' ~ '\\w'", "to_char(1000, '9G999')", "random()",
 		"to_char(date '2024-01-01', 'TMMonth')", "exp(1.0)", "timezone('CET', timestamp '2024-07-01')", "ROW(1, NULL) IS NULL", "1 / 0",
+		`'a' COLLATE "default" < 'B'::name`,
 	} {
-		if e := f.bind(t, sql); e.Kind == tree.Const {
-			t.Errorf("%s was folded", sql)
+		if compute, ok := eval.Compile(f.bind(t, sql), &f.env); ok {
+			if _, err := compute(nil); err == nil {
+				t.Errorf("%s was computed", sql)
+			}
 		}
 	}
 }

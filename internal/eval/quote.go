@@ -9,13 +9,14 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/cubist-db/cubist/internal/binder/builtin"
+	"github.com/cubist-db/cubist/internal/sqlprint"
 	"github.com/cubist-db/cubist/internal/value"
 )
 
 // quoting holds the functions with which clients write and take apart names and SQL.
 var quoting = table{
 	"quote_ident(text)":   transforming(builtin.QuoteIdentifier),
-	"quote_literal(text)": transforming(quoteLiteral),
+	"quote_literal(text)": transforming(sqlprint.Literal),
 	"quote_nullable(text)": lenient(func(_ *node, args []val) (val, error) {
 		return value.OfText(quoteNullable(args[0])), nil
 	}),
@@ -33,19 +34,11 @@ var quoting = table{
 	}),
 }
 
-func quoteLiteral(s string) string {
-	quoted := "'" + strings.NewReplacer("'", "''", `\`, `\\`).Replace(s) + "'"
-	if strings.Contains(s, `\`) {
-		return "E" + quoted
-	}
-	return quoted
-}
-
 func quoteNullable(text val) string {
 	if text.IsNull() {
 		return "NULL"
 	}
-	return quoteLiteral(text.Text())
+	return sqlprint.Literal(text.Text())
 }
 
 func parseIdentifier(_ *node, args []val) (val, error) {

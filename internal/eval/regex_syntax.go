@@ -2,6 +2,7 @@ package eval
 
 import (
 	"fmt"
+	"iter"
 	"regexp"
 	"slices"
 	"strconv"
@@ -62,19 +63,41 @@ func (p *regexParser) mark(t term) term {
 	return t
 }
 
+// spell joins one of the spellings of some terms.
+func spell(terms iter.Seq2[int, term], separator string, spelling func(term) string) string {
+	var parts []string
+	for _, t := range terms {
+		parts = append(parts, spelling(t))
+	}
+	return strings.Join(parts, separator)
+}
+
+// of gives t the spellings of its parts, which follow each other or, with the separator |, are alternatives.
+func (t term) of(parts []term, separator string) term {
+	order := slices.All(parts)
+	t.plain = spell(order, separator, func(t term) string { return t.plain })
+	t.marked = spell(order, separator, func(t term) string { return t.marked })
+	if separator != "" {
+		order = slices.Backward(parts)
+	}
+	t.reversed = spell(order, separator, func(t term) string { return t.reversed })
+	return t
+}
+
 func (p *regexParser) alternatives() term {
 	all := p.mark(p.sequence())
+	parts := []term{all}
 	for !p.failed && p.take("|") {
 		next := p.mark(p.sequence())
-		p.branches = true
-		all = term{all.plain + "|" + next.plain, all.marked + "|" + next.marked, next.reversed + "|" + all.reversed,
-			all.emptyWithin || next.emptyWithin, all.emptyAtEnd || next.emptyAtEnd, all.word && next.word}
+		parts, p.branches = append(parts, next), true
+		all.emptyWithin, all.emptyAtEnd, all.word = all.emptyWithin || next.emptyWithin, all.emptyAtEnd || next.emptyAtEnd, all.word && next.word
 	}
-	return all
+	return all.of(parts, "|")
 }
 
 func (p *regexParser) sequence() term {
 	all := term{emptyWithin: true, emptyAtEnd: true}
+	var parts []term
 	var last term
 	for !p.failed && p.rest != "" && p.rest[0] != '|' && p.rest[0] != ')' {
 		// Go knows only a word's edge, which is its start if a word follows and its end if one precedes.
@@ -93,10 +116,10 @@ func (p *regexParser) sequence() term {
 		default:
 			last = p.quantified()
 		}
-		all = term{all.plain + last.plain, all.marked + last.marked, all.reversed + last.reversed,
-			all.emptyWithin && last.emptyWithin, all.emptyAtEnd && last.emptyAtEnd, (all.word || all.plain == "") && last.word}
+		all.emptyWithin, all.emptyAtEnd, all.word = all.emptyWithin && last.emptyWithin, all.emptyAtEnd && last.emptyAtEnd, (all.word || parts == nil) && last.word
+		parts = append(parts, last)
 	}
-	return all
+	return all.of(parts, "")
 }
 
 func (p *regexParser) edge() term {

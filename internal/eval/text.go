@@ -142,38 +142,6 @@ func buildConcatenation(n *node) Func {
 	})(n)
 }
 
-func isASCII(s string) bool {
-	return !strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf })
-}
-
-func changingCase(change func(rune) rune) builder {
-	return unary(func(n *node, s val) (val, error) {
-		if !n.hasPlainCase(s.Text()) {
-			return value.Null, ErrDelegate
-		}
-		return value.OfText(strings.Map(change, s.Text())), nil
-	})
-}
-
-func initcap(n *node, s val) (val, error) {
-	// ICU and the C library agree on where words start only if there is nothing but letters, spaces and hyphens.
-	plain := n.env.Schema.Orders(n.collated(value.Text)) ||
-		!strings.ContainsFunc(s.Text(), func(r rune) bool { return !unicode.IsLetter(r) && r != ' ' && r != '-' })
-	if !n.followsUnicode() && (!plain || !isASCII(s.Text()) || !n.hasPlainCase(s.Text())) {
-		return value.Null, ErrDelegate
-	}
-	inWord := false
-	return value.OfText(strings.Map(func(r rune) rune {
-		if inWord {
-			r = unicode.ToLower(r)
-		} else {
-			r = unicode.ToUpper(r)
-		}
-		inWord = isAlphanumeric(r)
-		return r
-	}, s.Text())), nil
-}
-
 func character(_ *node, code val) (val, error) {
 	if code.Int() == 0 || !utf8.ValidRune(rune(code.Int())) {
 		return value.Null, ErrDelegate

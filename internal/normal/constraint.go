@@ -151,8 +151,6 @@ func Widens(from, to value.Type) bool {
 	return from.Is(value.Float4) && to.Is(value.Float8)
 }
 
-const microsPerDay = int64(24 * time.Hour / time.Microsecond)
-
 // convert finds the greatest value of type to that is not above v, and whether it equals v.
 func convert(v value.Value, from, to value.Type, env *eval.Env) (at value.Value, exact, ok bool) {
 	switch {
@@ -163,22 +161,18 @@ func convert(v value.Value, from, to value.Type, env *eval.Env) (at value.Value,
 		if !small || scale < 0 || scale > 18 {
 			return at, false, false
 		}
-		unit := int64(1)
-		for range scale {
-			unit *= 10
-		}
-		return floorDivide(coefficient, unit)
+		return floorDivide(coefficient, value.PowerOfTen(scale).Int64())
 	case !from.IsInstant() || !to.IsInstant():
 		return at, false, false
-	case v.Int() == math.MinInt64 || v.Int() == math.MaxInt64:
+	case value.IsInfinite(v.Int()):
 		return v, true, true
 	}
 	micros := v.Int()
 	if from.Is(value.Date) {
-		if micros > math.MaxInt64/microsPerDay/2 {
+		if micros > math.MaxInt64/value.MicrosPerDay/2 {
 			return at, false, false
 		}
-		micros *= microsPerDay
+		micros *= value.MicrosPerDay
 	}
 	if from.Is(value.Timestamptz) || to.Is(value.Timestamptz) {
 		offset, steady := steadyOffset(micros, from.Is(value.Timestamptz), &env.Settings)
@@ -191,16 +185,13 @@ func convert(v value.Value, from, to value.Type, env *eval.Env) (at value.Value,
 		micros += offset
 	}
 	if to.Is(value.Date) {
-		return floorDivide(micros, microsPerDay)
+		return floorDivide(micros, value.MicrosPerDay)
 	}
 	return value.OfInt(micros), true, true
 }
 
 func floorDivide(n, unit int64) (at value.Value, exact, ok bool) {
-	quotient, rest := n/unit, n%unit
-	if rest < 0 {
-		quotient--
-	}
+	quotient, rest := value.FloorDiv(n, unit)
 	return value.OfInt(quotient), rest == 0, true
 }
 

@@ -102,7 +102,11 @@ func quantifier(e *tree.Expr) string {
 }
 
 func (p *Printer) quantifiedQuery(e *tree.Expr, operator string) {
-	p.Print("((", e.Args, ") ", operator, quantifier(e), "(", e.Query, "))")
+	p.Print("(")
+	if e.Args[0].Kind == tree.Row { // or else, alone in brackets, it would be the list itself
+		p.Print("ROW")
+	}
+	p.Print("(", e.Args, ") ", operator, quantifier(e), "(", e.Query, "))")
 }
 
 // Aggregate prints an Aggregate or Windowed node, with all its clauses, as a call of the function name.

@@ -44,9 +44,12 @@ func (d *postgres) Expr(p *Printer, e *tree.Expr) {
 	case tree.Call:
 		call(p, e)
 	case tree.Operator:
-		if len(e.Args) == 1 {
+		switch {
+		case len(e.Args) == 1:
 			p.Print("(", operator(e.Name), " ", e.Args[0], ")")
-		} else {
+		case e.Args[0].Kind == tree.Row: // a bare one would be compared field by field, with another meaning for NULL
+			p.Print("(CAST(", e.Args[0], " AS pg_catalog.record) ", operator(e.Name), " ", e.Args[1], ")")
+		default:
 			p.connect(e.Args, " "+operator(e.Name)+" ")
 		}
 	case tree.Cast:
@@ -122,7 +125,7 @@ func constant(p *Printer, e *tree.Expr) {
 		p.Fail(sqlerr.New(pgerrcode.CharacterNotInRepertoire, `invalid byte sequence for encoding "UTF8": 0x00`))
 	case e.Type.Is(value.Unknown):
 		p.Print(literal)
-	case e.Type.Collation != "":
+	case e.Type.Collation != "" && (!e.Type.Is(value.Name) || e.Type.Collation != value.CCollation): // a name has that anyway
 		p.Print("(", literal, "::", e.Type.SQL(), " COLLATE ", e.Type.Collation, ")")
 	default:
 		p.Print(literal, "::", e.Type.SQL())

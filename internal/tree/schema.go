@@ -113,7 +113,7 @@ func (s *Schema) HasCollation(name string) bool {
 }
 
 func (s *Schema) collation(name string) Collation {
-	if name == `"pg_catalog"."C"` || name == `"pg_catalog"."POSIX"` {
+	if name == value.CCollation || name == `"pg_catalog"."POSIX"` {
 		return Collation{Locale: "C", Bytewise: true, Deterministic: true}
 	}
 	return s.Collations[name]

@@ -36,8 +36,8 @@ func (g grid) value(element Type, s *Settings) Value {
 	return OfText(string(g.appendText(nil, element, s)))
 }
 
-// isVector reports whether t is one of the catalog's arrays that count from 0 and print without braces.
-func isVector(t Type) bool { return t.OID == int2VectorOID || t.OID == oidVectorOID }
+// IsVector reports whether t is one of the catalog's arrays that count from 0 and print without braces.
+func (t Type) IsVector() bool { return t.OID == int2VectorOID || t.OID == oidVectorOID }
 
 func elementType(t Type) Type {
 	if element, ok := t.Element(); ok {
@@ -189,7 +189,7 @@ func gridOf(t Type, v Value) (grid, error) {
 		return listOf(v), nil
 	}
 	element, text := elementType(t), v.Text()
-	if isVector(t) {
+	if t.IsVector() {
 		text = "{" + strings.ReplaceAll(text, " ", ",") + "}"
 	}
 	g, err := readGrid(text, func(text string) (Value, error) {
@@ -198,7 +198,7 @@ func gridOf(t Type, v Value) (grid, error) {
 		}
 		return ParseText(element, text, &carriedSettings)
 	})
-	if isVector(t) {
+	if t.IsVector() {
 		g.dimensions = []pgtype.ArrayDimension{{Length: int32(len(g.elements))}}
 	}
 	return g, err
@@ -265,7 +265,7 @@ func parseArrayBinary(t Type, data []byte) (Value, error) {
 	if len(data) > 0 {
 		return Null, errBinaryFormat
 	}
-	if isVector(t) {
+	if t.IsVector() {
 		text := strings.Trim(string(g.appendBraced(nil, element, &carriedSettings)), "{}")
 		return OfText(strings.ReplaceAll(text, ",", " ")), nil
 	}

@@ -20,8 +20,24 @@ func SpanOf(months, days, micros int64) (Span, error) {
 	return Span{Months: int32(months), Days: int32(days), Micros: micros}, nil
 }
 
+// The infinite intervals, which PostgreSQL has from version 17.
+var (
+	infiniteSpan         = Span{Months: math.MaxInt32, Days: math.MaxInt32, Micros: math.MaxInt64}
+	negativeInfiniteSpan = Span{Months: math.MinInt32, Days: math.MinInt32, Micros: math.MinInt64}
+)
+
+func (s Span) isInfinite() bool { return s == infiniteSpan || s == negativeInfiniteSpan }
+
 // AddSpans is a + b.
 func AddSpans(a, b Span) (Span, error) {
+	switch {
+	case a.isInfinite() && b.isInfinite() && a != b:
+		return Span{}, ErrIntervalRange
+	case a.isInfinite():
+		return a, nil
+	case b.isInfinite():
+		return b, nil
+	}
 	micros, ok := AddInt64(a.Micros, b.Micros)
 	if !ok {
 		return Span{}, ErrIntervalRange
@@ -54,6 +70,9 @@ func (s Span) fields() spanFields {
 var fieldNames = [...]string{" year", " mon", " day", " hour", " min"}
 
 func appendSpan(dst []byte, s Span, style string) []byte {
+	if s.isInfinite() {
+		return appendInfinite(dst, s.Micros)
+	}
 	switch style {
 	case "iso_8601":
 		return appendISOSpan(dst, s)

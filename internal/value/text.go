@@ -89,7 +89,7 @@ func parseUnmodified(t Type, text string, s *Settings) (Value, error) {
 	if codec, ok := carried[t.OID]; ok && !codec.unchecked {
 		return codec.canonical(text)
 	}
-	if element, ok := t.Element(); ok && !isVector(t) {
+	if element, ok := t.Element(); ok && !t.IsVector() {
 		return parseArray(element, text, s)
 	}
 	return Null, ErrUnfamiliar

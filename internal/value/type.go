@@ -47,6 +47,9 @@ var (
 
 const internalOID = 2281
 
+// CCollation orders text by its bytes, and is that of the type name.
+const CCollation = `"pg_catalog"."C"`
+
 // Is reports whether the types are the same but for modifier and collation.
 func (t Type) Is(other Type) bool { return t.OID == other.OID }
 

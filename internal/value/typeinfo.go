@@ -98,6 +98,17 @@ func (t Type) Array() (Type, bool) {
 	return Type{OID: t.Pair, Pair: t.OID, Mod: t.Mod, Collation: t.Collation, Name: t.Name + "[]", OfEnum: t.Enum}, true
 }
 
+// NamesCatalogObject reports whether t, or its element, names an object of pg_catalog, as regclass does. Those of text search
+// are the source's.
+func (t Type) NamesCatalogObject() bool {
+	if element, ok := t.Element(); ok {
+		t = element
+	}
+	info := t.Info()
+	return info != nil && (info.OID == pgtype.ACLItemOID ||
+		strings.HasPrefix(info.Name, "reg") && info.Name != "regconfig" && info.Name != "regdictionary")
+}
+
 // Size is pg_type.typlen: negative for a type whose values vary in size.
 func (t Type) Size() int16 {
 	if info := t.Info(); info != nil {
@@ -162,16 +173,15 @@ var intervalFields = map[int32]string{
 }
 
 func (t Type) modifier() string {
-	const header = 4
 	typmod := t.Typmod()
 	switch {
 	case typmod < 0:
 		return ""
 	case t.Is(Numeric):
-		typmod -= header
+		typmod -= lengthHeader
 		return fmt.Sprintf("(%d,%d)", typmod>>16, (typmod&0x7ff^1024)-1024) // the scale has 11 bits and a sign
 	case t.Is(Varchar), t.Is(Bpchar):
-		typmod -= header
+		typmod -= lengthHeader
 	case t.Is(Interval):
 		fields := intervalFields[typmod>>16]
 		if precision := typmod & 0xffff; precision != 0xffff {

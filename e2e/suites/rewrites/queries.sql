@@ -634,3 +634,48 @@ SELECT percentile_cont(0.3) WITHIN GROUP (ORDER BY units * 1e-3000) FROM (SELECT
 -- route: any
 -- error: 2201B
 SELECT count(*) FROM sale WHERE channel ~ '(' AND stars = 99;
+
+-- name: faulty-pattern-over-no-segment
+-- route: cube
+-- error: 2201B
+SELECT count(*) FROM sale WHERE channel !~* 'a{2,1}' AND sold_on < '1990-01-01';
+
+-- name: faulty-pattern-in-a-list
+-- route: cube
+-- error: 2201B
+SELECT count(*) FROM sale WHERE channel ~ ANY ('{"", "["}') AND stars = 99;
+
+-- name: faulty-pattern-of-two-dimensions
+-- route: cube
+-- error: 2201B
+SELECT count(*) FROM sale WHERE stars = 99 AND (channel || code) SIMILAR TO '(';
+
+-- name: faulty-pattern-in-having
+-- route: cube
+-- error: 2201B
+SELECT stars FROM sale WHERE stars = 99 GROUP BY 1 HAVING max(channel) ~ '*';
+
+-- name: faulty-pattern-in-a-function
+-- route: cube
+-- error: 2201B
+SELECT count(*) FROM sale WHERE regexp_like(channel, '(') AND sold_on::text < '1990';
+
+-- name: faulty-pattern-that-no-row-reaches
+-- route: any
+SELECT channel ~ '(', count(*) FROM sale WHERE stars = 99 GROUP BY 1;
+
+-- name: pattern-that-only-the-source-knows
+-- route: cube
+SELECT count(*) FROM sale WHERE channel ~ '^(?!web)' AND regexp_like(code, '(', 'q') IS FALSE;
+
+-- name: size-of-a-stored-value
+-- route: any
+SELECT pg_column_size(channel), pg_column_size(code), count(*) FROM sale GROUP BY channel, code;
+
+-- name: one-column-as-two-keys-of-grouping-sets
+-- route: cube
+SELECT channel AS always, channel AS sometimes, sum(qty) FROM sale GROUP BY 1, ROLLUP (2);
+
+-- name: whole-row-of-an-outer-joined-aggregate
+-- route: any
+SELECT q.goal, to_json(s)::text FROM quota q LEFT JOIN (SELECT channel, sum(qty) FROM sale GROUP BY 1) s USING (channel);

@@ -289,3 +289,9 @@ SELECT $0
 SELECT 1 +
 SELECT 'é', FROM sales
 SELECT DEFAULT
+
+-- Comments
+SELECT 1 NOT /* so */ IN (2), timestamp WITH /* a /* nested */ one */ TIME ZONE '2020-01-01' ORDER BY 1 NULLS /**/ FIRST
+SELECT /* é */ 'é' +/* 日 */ ) -- '
+SELECT '--', "/*" FROM (SELECT $a$ /* $a$ AS "/*", E'\' --') s
+SELECT spec[1.0] FROM product -- no jsonb has such an index

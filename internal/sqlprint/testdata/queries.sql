@@ -40,3 +40,10 @@ SELECT current_date - current_date, localtimestamp(0) IS NULL, concat_ws('-', VA
 SELECT approx_count_distinct(word, 10) FILTER (WHERE id > 1), percentile_approx(id, 0.5) FROM t => SELECT 2::int8, 2.5::float8
 SELECT intersect_count(word, id % 2, ARRAY[0, 1, 1]), intersect_count(word, id % 2, ARRAY[1]), intersect_count(word, id, ARRAY[1, 9]) FROM t => SELECT 1::int8, 2::int8, 0::int8
 SELECT id > 2, intersect_count(word, day, ARRAY[date '2024-02-29']) FILTER (WHERE id > 0) FROM t GROUP BY 1 ORDER BY 1 => VALUES (false, 1::int8), (true, 0)
+SELECT t IN (u), t NOT IN (u), t IS DISTINCT FROM NULL, ROW(NULL) IS NOT DISTINCT FROM NULL FROM t JOIN t u USING (id) ORDER BY id
+SELECT CASE (id, day) WHEN (3, NULL::date) THEN 1 END, ROW(day)::record = ROW(day), ROW(day)::record < ROW(date '2025-01-01') FROM t ORDER BY id
+SELECT t.id, to_json(u), to_json(s), count(s.*) OVER () FROM t LEFT JOIN t u ON u.id = t.id + 2 LEFT JOIN (SELECT day FROM t WHERE id = 3) s ON t.id = 1 ORDER BY 1
+WITH w AS (SELECT NULL::int AS n) SELECT id, count(w), json_agg(l), (SELECT count(w)) FROM t LEFT JOIN w ON id = 2 LEFT JOIN LATERAL (SELECT day WHERE id > 2) l ON true GROUP BY 1 ORDER BY 1
+SELECT concat_ws(',', s.*) FROM (SELECT word a, word b, word c, count(*) FROM t GROUP BY word, ROLLUP (b, 3) ORDER BY c) s ORDER BY 1
+SELECT 'all' a, 'all' b, count(*) FROM t GROUP BY CUBE (1, 2) ORDER BY 1, 2
+SELECT 'a' COLLATE "default" < 'B'::name, ROW(ROW(1, 2)) = ANY (SELECT ROW(1, 2)), ARRAY[ROW(1)] || ARRAY[ROW(2)]
