@@ -2,7 +2,6 @@ package session
 
 import (
 	"errors"
-	"strings"
 
 	"github.com/jackc/pgerrcode"
 
@@ -51,7 +50,7 @@ func (a *arguments) setText(i int, t value.Type, data []byte, current *setting.V
 	if err != nil {
 		return err
 	}
-	if !namesCatalogObject(t) {
+	if !t.NamesCatalogObject() {
 		if a.values[i], err = value.ParseText(t, text, &current.Options.Settings); !errors.Is(err, value.ErrUnfamiliar) {
 			return err
 		}
@@ -74,11 +73,6 @@ func parseBinary(i int, t value.Type, data []byte, encoding *charset.Charset) (v
 	return value.ParseBinary(t, data)
 }
 
-// namesCatalogObject reports whether t is regclass or one of its kind.
-func namesCatalogObject(t value.Type) bool {
-	return t.Name == "" && !t.HasOrder() && strings.HasPrefix(t.String(), "reg")
-}
-
 // literal gives the quoted literal that e stands for, if it is a parameter that has no value.
 func (a arguments) literal(e *tree.Expr) *tree.Expr {
 	text, unread := a.literals[e.Index]
@@ -87,7 +81,7 @@ func (a arguments) literal(e *tree.Expr) *tree.Expr {
 	}
 	cast := tree.NewCast(tree.NewConst(value.OfText(text), value.Unknown), e.Type)
 	cast.Volatility = tree.Clock // it may be 'today'
-	if namesCatalogObject(e.Type) {
+	if e.Type.NamesCatalogObject() {
 		cast.Volatility = tree.System
 	}
 	return cast

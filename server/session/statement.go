@@ -141,7 +141,7 @@ func (stmt *statement) fillTemplate(scope binder.Scope, settings *value.Settings
 	filled := *shared.query
 	filled.text, filled.literals = stmt.Text, make([]value.Value, len(oids))
 	for i, t := range shared.params {
-		if filled.literals[i], err = value.ParseText(t, stmt.literals[i].Text, settings); err != nil || namesCatalogObject(t) {
+		if filled.literals[i], err = value.ParseText(t, stmt.literals[i].Text, settings); err != nil || t.NamesCatalogObject() {
 			return nil
 		}
 	}
