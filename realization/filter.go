@@ -65,31 +65,36 @@ func (m *matcher) ofModel(column *tree.Expr) bool {
 	return ok
 }
 
-// constrain finds one constraint for each subject of the query's own conjuncts.
+// constrain reads the query's own conjuncts as constraints, where it can.
 func (m *matcher) constrain() {
-	var subjects []*tree.Expr
-	sets := map[int][]value.Set{}
 	for _, conjunct := range m.own {
 		if c, ok := normal.ConstraintOf(conjunct, m.Env); ok {
-			i := tree.Intern(&subjects, c.Subject)
-			sets[i] = append(sets[i], c.Set)
+			m.constraints = append(m.constraints, c)
 		}
-	}
-	for i, subject := range subjects {
-		m.constraints = append(m.constraints, normal.Constraint{Subject: subject, Set: value.Intersection(subject.Type, sets[i]...)})
 	}
 }
 
 // allowed gives the values that the query lets through for the subject of a condition of the model.
 func (m *matcher) allowed(condition *tree.Expr) (byQuery value.Set, byModel normal.Constraint, ok bool) {
-	if byModel, ok = m.modelConstraint(condition); ok {
-		for _, c := range m.constraints {
-			if m.same(c.Subject, byModel.Subject) {
-				return c.Set, byModel, true
-			}
-		}
+	if byModel, ok = m.modelConstraint(condition); !ok {
+		return byQuery, byModel, false
 	}
-	return byQuery, byModel, false
+	var all normal.Constraint
+	var sets []value.Set
+	m.constraints = slices.DeleteFunc(m.constraints, func(c normal.Constraint) bool {
+		same := m.same(c.Subject, byModel.Subject)
+		if same {
+			all.Subject, sets = c.Subject, append(sets, c.Set)
+		}
+		return same
+	})
+	if sets == nil {
+		return byQuery, byModel, false
+	}
+	// They stay merged, as each segment asks again.
+	all.Set = value.Intersection(all.Subject.Type, sets...)
+	m.constraints = append(m.constraints, all)
+	return all.Set, byModel, true
 }
 
 func (m *matcher) modelConstraint(condition *tree.Expr) (normal.Constraint, bool) {
