@@ -2,6 +2,7 @@ package builder
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
@@ -13,22 +14,32 @@ import (
 // recentJobs is how many of the newest jobs stay out of the history, and how many go there at a time.
 const recentJobs = 100
 
-// AllJobs lists the summaries of the recent jobs and of the history, newest first. The caller must not change them.
-func (b *Builder) AllJobs() []*catalog.Job {
+// AllJobs lists the summaries of the recent jobs and of the history, newest first: a project's, or with no name all. The
+// caller must not change them.
+func (b *Builder) AllJobs(project string) (jobs []*catalog.Job) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	history := b.catalog.Current().History.Jobs()
-	jobs := make([]*catalog.Job, 0, len(b.jobs)+len(history))
 	for _, j := range b.jobs {
-		jobs = append(jobs, j.record.Summary())
+		if project == "" || j.record.Project == project {
+			jobs = append(jobs, j.record.Summary())
+		}
 	}
-	for _, old := range history {
-		if b.jobs[old.ID] == nil { // a node that follows may have it as both for a moment
+	for _, old := range b.catalog.Current().History.Jobs() {
+		if (project == "" || old.Project == project) && b.jobs[old.ID] == nil { // a node that follows may have it as both for a moment
 			jobs = append(jobs, old)
 		}
 	}
 	slices.SortFunc(jobs, func(a, b *catalog.Job) int { return cmp.Compare(b.ID, a.ID) })
 	return jobs
+}
+
+// WholeJobs lists all of a project's jobs with their steps and logs, newest first. The caller must not change them.
+func (b *Builder) WholeJobs(ctx context.Context, project string) ([]catalog.Job, error) {
+	recent := b.Jobs(project) // first, so that a job that moves to the history meanwhile is not missed
+	old, err := b.catalog.Current().History.Of(ctx, project)
+	jobs := append(recent, old...)
+	slices.SortStableFunc(jobs, func(a, b catalog.Job) int { return cmp.Compare(b.ID, a.ID) })
+	return slices.CompactFunc(jobs, func(a, b catalog.Job) bool { return a.ID == b.ID }), err
 }
 
 // oldJobs gives the jobs that are due for the history. A cube's last job stays while it has failed, since the cube's state

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"compress/gzip"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -14,7 +15,7 @@ import (
 	"weak"
 )
 
-// KeptJobs is how many jobs a JobHistory holds before it drops the oldest.
+// KeptJobs is how many jobs of each project a JobHistory holds before it drops the oldest.
 const KeptJobs = 10_000
 
 // JobHistory holds jobs that ended a while ago. Versions share it whole, so its length costs a commit nothing. It is stored in
@@ -58,6 +59,25 @@ func (h *JobHistory) edited() map[string]*jobBatch {
 	return batches
 }
 
+// without gives a history that lacks some jobs, and shares the batches that have none of them.
+func (h *JobHistory) without(dropped map[int64]bool) (*JobHistory, error) {
+	batches := map[string]*jobBatch{}
+	for key, batch := range h.byNumber() {
+		if !slices.ContainsFunc(batch.Jobs, func(job *Job) bool { return dropped[job.ID] }) {
+			batches[key] = batch
+		} else if slices.ContainsFunc(batch.Jobs, func(job *Job) bool { return !dropped[job.ID] }) {
+			jobs, err := batch.unpack()
+			if err == nil {
+				batches[key], err = newJobBatch(batch.Number, slices.DeleteFunc(slices.Clone(jobs), func(job Job) bool { return dropped[job.ID] }))
+			}
+			if err != nil {
+				return h, err
+			}
+		}
+	}
+	return newHistory(batches), nil
+}
+
 // Jobs lists the summaries, newest first. The caller must change nothing in it.
 func (h *JobHistory) Jobs() []*Job {
 	if h == nil {
@@ -77,6 +97,25 @@ func (h *JobHistory) Job(id int64) (*Job, error) {
 		return nil, err
 	}
 	return &jobs[i], nil
+}
+
+// Of gives a project's jobs in full, in no order. The caller must not change their steps or logs.
+func (h *JobHistory) Of(ctx context.Context, project string) (found []Job, _ error) {
+	for _, batch := range h.byNumber() {
+		if !slices.ContainsFunc(batch.Jobs, func(job *Job) bool { return job.Project == project }) {
+			continue
+		}
+		jobs, err := batch.unpack()
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		}
+		for _, job := range jobs {
+			if job.Project == project {
+				found = append(found, job)
+			}
+		}
+	}
+	return found, nil
 }
 
 func (h *JobHistory) find(id int64) (key string, index int) {
@@ -128,23 +167,16 @@ func (e *Edit) PutJob(job *Job) error {
 }
 
 // ForgetJob removes a job, be it recent or in the history.
-func (e *Edit) ForgetJob(id int64) error {
+func (e *Edit) ForgetJob(id int64) (err error) {
 	delete(e.Jobs, (&Job{ID: id}).Key())
-	key, i := e.History.find(id)
-	if i < 0 {
-		return nil
+	if _, i := e.History.find(id); i >= 0 {
+		e.History, err = e.History.without(map[int64]bool{id: true})
 	}
-	batches := e.History.edited()
-	jobs, err := batches[key].unpack()
-	if err != nil {
-		return err
-	}
-	batches[key], err = newJobBatch(batches[key].Number, slices.Delete(slices.Clone(jobs), i, i+1))
-	e.History = newHistory(batches)
 	return err
 }
 
-// ArchiveJobs moves jobs that have ended to the history. It may be called once in an edit.
+// ArchiveJobs moves jobs that have ended to the history, which drops each project's oldest. Projects that are gone count as
+// one. It may be called once in an edit.
 func (e *Edit) ArchiveJobs(jobs []Job) error {
 	if len(jobs) == 0 {
 		return nil
@@ -158,13 +190,15 @@ func (e *Edit) ArchiveJobs(jobs []Job) error {
 	if err != nil {
 		return err
 	}
-	older := slices.SortedFunc(maps.Values(e.History.byNumber()), func(a, b *jobBatch) int { return cmp.Compare(b.Number, a.Number) })
-	batches, kept := map[string]*jobBatch{}, 0
-	for _, batch := range slices.Insert(older, 0, added) {
-		if kept < KeptJobs && len(batch.Jobs) > 0 {
-			batches[strconv.FormatUint(batch.Number, 10)], kept = batch, kept+len(batch.Jobs)
+	batches := e.History.edited()
+	batches[strconv.FormatUint(e.Number, 10)] = added
+	grown, counts, dropped := newHistory(batches), map[*Project]int{}, map[int64]bool{}
+	for _, job := range grown.Jobs() {
+		project := e.Projects[job.Project]
+		if counts[project]++; counts[project] > KeptJobs {
+			dropped[job.ID] = true
 		}
 	}
-	e.History = newHistory(batches)
-	return nil
+	e.History, err = grown.without(dropped)
+	return err
 }

@@ -20,7 +20,7 @@ func TestOldJobsStayWithinReach(t *testing.T) {
 	get := func(path string) string { return string(f.Call(harness.Admin, "GET", path, nil).Body) }
 
 	same(t, f.Query("SELECT count(*), min(id), max(id) FROM cubist.jobs"), "[[210 1 210]]")
-	same(t, f.Query("SELECT count(*) FROM cubist.job_log WHERE job IN (1, 3)"), "[[0]]") // they are in the history
+	same(t, f.Query("SELECT DISTINCT job FROM cubist.job_log JOIN cubist.job_steps USING (job) WHERE job IN (1, 3) ORDER BY 1"), "[[1] [3]]") // they are in the history
 	same(t, f.Query("SELECT state FROM cubist.cubes WHERE name = 'daily'"), "[[failed]]")
 	page := harness.Decode[object](t, f.Call(harness.Admin, "GET", "/api/v1/jobs?cube=other&limit=2&offset=205", nil))
 	same(t, []any{column(page, "id"), page["total"], page["next_offset"]}, "[[5 4] 208 207]")

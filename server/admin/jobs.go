@@ -2,6 +2,7 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"time"
@@ -86,9 +87,9 @@ func (s Caller) Jobs(f JobFilter) ([]*catalog.Job, error) {
 		return nil, sqlerr.New(pgerrcode.InvalidParameterValue, "a job's state is one of %v, not %q", catalog.JobStates, f.State)
 	}
 	allowed := map[string]bool{}
-	return slices.DeleteFunc(s.Builder.AllJobs(), func(job *catalog.Job) bool {
+	return slices.DeleteFunc(s.Builder.AllJobs(f.Project), func(job *catalog.Job) bool {
 		if _, known := allowed[job.Project]; !known {
-			allowed[job.Project] = cmp.Or(f.Project, job.Project) == job.Project && s.Allows(access.ViewJobs, job.Project)
+			allowed[job.Project] = s.Allows(access.ViewJobs, job.Project)
 		}
 		return !allowed[job.Project] || cmp.Or(f.Cube, job.Cube) != job.Cube || cmp.Or(f.State, job.State) != job.State
 	}), nil
@@ -210,13 +211,14 @@ type stepRow struct {
 	Seconds float64   `json:"seconds"`
 }
 
-func (s Caller) jobSteps(project *catalog.Project) (rows []stepRow) {
-	for _, job := range s.Builder.Jobs(project.Name) {
+func (s Caller) jobSteps(ctx context.Context, project *catalog.Project) (rows []stepRow, _ error) {
+	jobs, err := s.Builder.WholeJobs(ctx, project.Name)
+	for _, job := range jobs {
 		for _, step := range job.Steps {
 			rows = append(rows, stepRow{job.ID, step.Name, step.Started, seconds(step.Started, step.Ended)})
 		}
 	}
-	return rows
+	return rows, err
 }
 
 type logRow struct {
@@ -225,11 +227,12 @@ type logRow struct {
 	Text string    `json:"text"`
 }
 
-func (s Caller) jobLog(project *catalog.Project) (rows []logRow) {
-	for _, job := range s.Builder.Jobs(project.Name) {
+func (s Caller) jobLog(ctx context.Context, project *catalog.Project) (rows []logRow, _ error) {
+	jobs, err := s.Builder.WholeJobs(ctx, project.Name)
+	for _, job := range jobs {
 		for _, line := range job.Log {
 			rows = append(rows, logRow{job.ID, line.At, line.Text})
 		}
 	}
-	return rows
+	return rows, err
 }
