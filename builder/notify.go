@@ -2,16 +2,11 @@ package builder
 
 import (
 	"bytes"
-	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"mime"
-	"mime/quotedprintable"
-	"net"
 	"net/http"
-	"net/smtp"
 	"net/url"
 	"slices"
 	"strings"
@@ -123,35 +118,4 @@ func post(ctx context.Context, address string, n notice) error {
 		return fmt.Errorf("webhook at %s: %s", request.URL.Host, response.Status)
 	}
 	return nil
-}
-
-// sendMail sends plain text, over TLS if the server offers it. A password goes only over TLS or to this machine.
-func sendMail(ctx context.Context, server, to, subject, text string) error {
-	address, err := url.Parse(server)
-	if err != nil || address.Scheme != "smtp" {
-		return errors.New("mail needs a server: start with --smtp smtp://HOST:PORT")
-	}
-	from := cmp.Or(address.Query().Get("from"), "cubist@localhost")
-	var auth smtp.Auth
-	if password, given := address.User.Password(); given {
-		auth = smtp.PlainAuth("", address.User.Username(), password, address.Hostname())
-	}
-	var message bytes.Buffer
-	fmt.Fprintf(&message, "From: %s\r\nTo: %s\r\nSubject: %s\r\nDate: %s\r\n", from, to, mime.QEncoding.Encode("utf-8", subject), time.Now().Format(time.RFC1123Z))
-	message.WriteString("MIME-Version: 1.0\r\nContent-Type: text/plain; charset=utf-8\r\nContent-Transfer-Encoding: quoted-printable\r\n\r\n")
-	body := quotedprintable.NewWriter(&message)
-	_, _ = body.Write([]byte(text + "\n"))
-	_ = body.Close()
-
-	// SendMail refuses an address with a line break, and takes no context.
-	sent := make(chan error, 1)
-	go func() {
-		sent <- smtp.SendMail(net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), "25")), auth, from, []string{to}, message.Bytes())
-	}()
-	select {
-	case err = <-sent:
-		return err
-	case <-ctx.Done():
-		return fmt.Errorf("mail server %s: %w", address.Host, ctx.Err())
-	}
 }
