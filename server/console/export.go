@@ -17,8 +17,7 @@ func (q *request) exportQuery() error {
 		return err
 	}
 	q.w.Header().Set("Content-Disposition", `attachment; filename="query.csv"`)
-	rest.Begin(q.w, http.StatusOK, "text/csv; charset=utf-8")
-	_ = writeCSV(q.w, answer) // it fails only for a client that has gone
+	_ = writeCSV(rest.Begin(q.w, http.StatusOK, "text/csv; charset=utf-8"), answer) // it fails only for a client that has gone
 	return nil
 }
 

@@ -93,8 +93,7 @@ func (q *request) render(status int, name, title string, data any) error {
 	if err := parsed.Execute(&out, p); err != nil {
 		return err
 	}
-	rest.Begin(q.w, status, "text/html; charset=utf-8")
-	_, _ = out.WriteTo(q.w) // it fails only for a client that has gone
+	_, _ = out.WriteTo(rest.Begin(q.w, status, "text/html; charset=utf-8")) // it fails only for a client that has gone
 	return nil
 }
 

@@ -143,14 +143,18 @@ func (c call) widenParameters(question *session.Question) {
 	}
 }
 
+// Split implements rest.Tabular.
+func (r queryReply) Split() (any, string, [][]*string) {
+	rows := r.Results
+	r.Results = [][]*string{}
+	return r, "results", rows
+}
+
 func replyOf(project *catalog.Project, answer *session.Answer) *queryReply {
 	record := answer.Record
 	reply := &queryReply{
 		Columns: []columnMeta{}, Results: answer.Rows, Reason: record.Reason, Notices: answer.Notices,
 		PushDown: record.Route == planner.RoutePushdown || record.Route == planner.RouteMixed,
-	}
-	if reply.Results == nil {
-		reply.Results = [][]*string{}
 	}
 	if record.Cube != "" {
 		reply.Cube = "CUBE[name=" + strings.ReplaceAll(record.Cube, ", ", "],CUBE[name=") + "]"

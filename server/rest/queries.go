@@ -49,6 +49,13 @@ type Result struct {
 	Milliseconds float64 `json:"milliseconds,omitzero"`
 }
 
+// Split implements Tabular.
+func (r Result) Split() (any, string, [][]*string) {
+	rows := r.Rows
+	r.Rows = [][]*string{}
+	return r, "rows", rows
+}
+
 // ResultColumn is a column of a Result.
 type ResultColumn struct {
 	Name string `json:"name"`
@@ -74,9 +81,6 @@ func (c *call) query(statement Statement) (Result, error) {
 	result := Result{
 		Command: answer.Command, Columns: []ResultColumn{}, Rows: answer.Rows, Truncated: answer.Truncated, Notices: append([]string{}, answer.Notices...),
 		QueryID: record.ID, Route: record.Route, Cube: record.Cube, Reason: record.Reason, Milliseconds: float64(record.Elapsed.Microseconds()) / 1000,
-	}
-	if result.Rows == nil {
-		result.Rows = [][]*string{}
 	}
 	for _, column := range answer.Columns {
 		result.Columns = append(result.Columns, ResultColumn{column.Name, column.Type.String()})

@@ -3,7 +3,6 @@
 package rest
 
 import (
-	"encoding/json"
 	"net/http"
 	"strings"
 	"time"
@@ -19,7 +18,7 @@ import (
 
 const (
 	prefix = "/api/v1"
-	// patience is how long a client may take to accept an answer.
+	// patience is how long a client may take to send or accept the next part of a body.
 	patience = time.Minute
 )
 
@@ -104,24 +103,6 @@ func (api *API) loggedIn(serve func(*call) error) handler {
 		}
 		return serve(&call{Caller: api.Service.As(who), api: api, w: w, r: r})
 	}
-}
-
-// Begin starts an answer of any HTTP front end. No browser keeps it or takes it for another type, and a client that stops
-// reading it is dropped.
-func Begin(w http.ResponseWriter, status int, media string) {
-	w.Header().Set("Content-Type", media)
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "no-store")
-	_ = http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience)) // it fails only for a client that has gone
-	w.WriteHeader(status)
-}
-
-// WriteJSON answers with JSON that has no spaces and escapes no markup.
-func WriteJSON(w http.ResponseWriter, status int, body any) {
-	Begin(w, status, "application/json;charset=UTF-8")
-	encoder := json.NewEncoder(w)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(body) // it fails only for a client that has gone
 }
 
 // StatusOf gives the HTTP status for a SQLSTATE.

@@ -139,7 +139,7 @@ func sends(pattern, summary, media string, send func(*call, io.Writer) error) ro
 	return route{pattern: pattern, summary: summary, result: content{media: media}, serve: func(c *call) error {
 		out := &download{to: c.w, media: media}
 		err := send(c, out)
-		if err != nil && out.begun {
+		if err != nil && out.body != nil {
 			// Only a broken connection can still tell the client that the file is not whole.
 			c.Log.Error().Err(err).Str("path", c.r.URL.Path).Msg("cannot finish a download")
 			panic(http.ErrAbortHandler)
@@ -151,16 +151,14 @@ func sends(pattern, summary, media string, send func(*call, io.Writer) error) ro
 type download struct {
 	to    http.ResponseWriter
 	media string
-	begun bool
+	body  io.Writer // nil until the answer has begun
 }
 
 func (d *download) Write(data []byte) (int, error) {
-	if !d.begun {
-		d.begun = true
-		Begin(d.to, http.StatusOK, d.media)
+	if d.body == nil {
+		d.body = Begin(d.to, http.StatusOK, d.media)
 	}
-	_ = http.NewResponseController(d.to).SetWriteDeadline(time.Now().Add(patience)) // or else the write fails too
-	return d.to.Write(data)
+	return d.body.Write(data)
 }
 
 // upload is a request's body that may take any time, as long as it keeps coming.

@@ -11,8 +11,12 @@ import (
 	"github.com/cubist-db/cubist/planner"
 )
 
-// maxAnswerBytes bounds an Answer, which is held in memory.
-const maxAnswerBytes = 256 << 20
+const (
+	// maxAnswerBytes bounds an Answer, which is held in memory.
+	maxAnswerBytes = 256 << 20
+	// What Go needs beside the texts. The list of rows is there twice while it grows.
+	rowOverhead, fieldOverhead = 48, 24
+)
 
 // Question is one statement for a session of its own.
 type Question struct {
@@ -90,8 +94,9 @@ func (g *gatherer) Row(layout *Layout, row []value.Value) (err error) {
 		return errEnough
 	}
 	fields, texts := make([]*string, len(layout.Columns)), make([]string, len(layout.Columns))
+	g.bytes += rowOverhead + len(fields)*fieldOverhead
 	for i := range fields {
-		if g.bytes += 24; row[i].IsNull() {
+		if row[i].IsNull() {
 			continue
 		}
 		if g.field, err = layout.appendField(g.field[:0], i, &row[i]); err != nil {
