@@ -15,12 +15,13 @@ import (
 const (
 	pageBytes = 256 << 10
 	maxBytes  = 16 << 30
+	// Each row starts with its length, so that only the one that is asked for need be decoded.
+	lengthBytes = 4
 )
 
 // Spool keeps consecutive rows: the newest in memory, and full pages in a temporary file.
 type Spool struct {
 	dir        string
-	width      int
 	first, end int64 // the numbers of its first row, and of the one after its last
 
 	file      *os.File
@@ -28,15 +29,17 @@ type Spool struct {
 	tail      []byte
 	tailFirst int64
 
-	loaded      value.Table // the page that was last read
+	loaded      []byte // the page that was last read
 	loadedFirst int64
+	starts      []int32 // of its rows
+	row         []value.Value
 }
 
 type extent struct{ first, offset, size int64 }
 
 // New makes a spool for rows of width values, which are numbered from first. Its file goes in dir.
 func New(dir string, first int64, width int) *Spool {
-	return &Spool{dir: dir, width: width, first: first, end: first, tailFirst: first}
+	return &Spool{dir: dir, row: make([]value.Value, width), first: first, end: first, tailFirst: first}
 }
 
 // First is the number of its first row.
@@ -52,7 +55,9 @@ func (s *Spool) Add(row []value.Value) error {
 			return sqlerr.New(pgerrcode.IOError, "could not keep a cursor's rows: %w", err)
 		}
 	}
-	for _, v := range row[:s.width] {
+	start := len(s.tail)
+	s.tail = append(s.tail, make([]byte, lengthBytes)...)
+	for _, v := range row[:len(s.row)] {
 		// A field that is already encoded is marked by its length plus one, and any other value by zero.
 		if v.Kind() == value.KindEncoded {
 			s.tail = append(binary.AppendUvarint(s.tail, uint64(len(v.Text())+1)), v.Text()...)
@@ -60,6 +65,7 @@ func (s *Spool) Add(row []value.Value) error {
 			s.tail = value.AppendStored(append(s.tail, 0), v)
 		}
 	}
+	binary.LittleEndian.PutUint32(s.tail[start:], uint32(len(s.tail)-start))
 	s.end++
 	return nil
 }
@@ -85,46 +91,46 @@ func (s *Spool) writeTail() (err error) {
 	return nil
 }
 
-// Row gives one of the rows that were added.
-func (s *Spool) Row(number int64) ([]value.Value, error) {
-	if number < s.loadedFirst || number >= s.loadedFirst+int64(len(s.loaded)) {
-		if err := s.load(number); err != nil {
-			return nil, sqlerr.New(pgerrcode.IOError, "could not read a cursor's rows: %w", err)
-		}
+// Row gives one of the rows that were added. It is valid until the next call.
+func (s *Spool) Row(number int64) (_ []value.Value, err error) {
+	if number < s.loadedFirst || number >= s.loadedFirst+int64(len(s.starts)) {
+		err = s.load(number)
 	}
-	return s.loaded[number-s.loadedFirst], nil
+	if err == nil {
+		err = s.decode(s.loaded[s.starts[number-s.loadedFirst]+lengthBytes:])
+	}
+	if err != nil {
+		return nil, sqlerr.New(pgerrcode.IOError, "could not read a cursor's rows: %w", err)
+	}
+	return s.row, nil
 }
 
 func (s *Spool) load(number int64) error {
-	data, first, end := s.tail, s.tailFirst, s.end
+	data, first := s.tail, s.tailFirst
 	if number < first {
-		after := sort.Search(len(s.pages), func(i int) bool { return s.pages[i].first > number })
-		page := s.pages[after-1]
-		data, first, end = make([]byte, page.size), page.first, s.tailFirst
-		if after < len(s.pages) {
-			end = s.pages[after].first
-		}
+		page := s.pages[sort.Search(len(s.pages), func(i int) bool { return s.pages[i].first > number })-1]
+		data, first = make([]byte, page.size), page.first
 		if _, err := s.file.ReadAt(data, page.offset); err != nil {
 			return err
 		}
 	}
-	rows := value.NewTable(int(end-first), s.width)
-	for _, row := range rows {
-		for i := range row {
-			mark, size := binary.Uvarint(data)
-			data = data[size:]
-			if mark > 0 {
-				row[i], data = value.OfEncoded(data[:mark-1]), data[mark-1:]
-				continue
-			}
-			v, size, err := value.ReadStored(data)
-			if err != nil {
-				return err
-			}
-			row[i], data = v, data[size:]
-		}
+	s.loaded, s.loadedFirst, s.starts = data, first, s.starts[:0]
+	for at := 0; at < len(data); at += int(binary.LittleEndian.Uint32(data[at:])) {
+		s.starts = append(s.starts, int32(at))
 	}
-	s.loaded, s.loadedFirst = rows, first
+	return nil
+}
+
+func (s *Spool) decode(data []byte) (err error) {
+	for i := range s.row {
+		mark, size := binary.Uvarint(data)
+		if data = data[size:]; mark > 0 {
+			s.row[i], size = value.OfEncoded(data[:mark-1]), int(mark-1)
+		} else if s.row[i], size, err = value.ReadStored(data); err != nil {
+			return err
+		}
+		data = data[size:]
+	}
 	return nil
 }
 
