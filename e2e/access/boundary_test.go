@@ -41,8 +41,7 @@ var sources = map[string]func(t *testing.T) (source, local string){
 	},
 	"ClickHouse": func(t *testing.T) (string, string) {
 		server := startClickHouse(t)
-		// Its function file() reads only from its own folder.
-		return server.URL("shop"), writeFile(t, server.Rows("SELECT value FROM system.server_settings WHERE name = 'user_files_path'")[0][0].Text(), "payroll.csv", secret)
+		return server.URL("shop"), secretFileOf(t, server)
 	},
 	"folder": func(t *testing.T) (string, string) {
 		dir := t.TempDir()
@@ -61,6 +60,11 @@ func startClickHouse(t *testing.T) *chtest.Server {
 		"CREATE TABLE shop.payroll ENGINE MergeTree ORDER BY () AS SELECT '"+secret+"' AS salary",
 		"CREATE FUNCTION leak AS (n) -> (SELECT salary FROM shop.payroll)")
 	return server
+}
+
+// secretFileOf writes the secret in the only folder that ClickHouse's function file() reads.
+func secretFileOf(t *testing.T, server *chtest.Server) string {
+	return writeFile(t, server.Rows("SELECT value FROM system.server_settings WHERE name = 'user_files_path'")[0][0].Text(), "payroll.csv", secret)
 }
 
 func writeFile(t *testing.T, dir, name, text string) string {
@@ -128,6 +132,13 @@ func TestNoRouteLeadsToAHiddenTableOrFile(t *testing.T) {
 		source, local := sources["folder"](t)
 		harness.Must(t, os.Remove(filepath.Join(source, "sales.csv")))
 		checkRoutes(t, harness.Config{Project: streamed(t, shop), Source: source}, local)
+	})
+	t.Run("a stream with ClickHouse", func(t *testing.T) {
+		t.Parallel()
+		server := startClickHouse(t)
+		server.Exec("DROP TABLE shop.sales")
+		config := harness.Config{Project: streamed(t, shop), Source: server.URL("shop"), Flags: []string{"--storage", server.URL("cubes")}}
+		checkRoutes(t, config, secretFileOf(t, server))
 	})
 	t.Run("a stream alone", func(t *testing.T) {
 		t.Parallel()

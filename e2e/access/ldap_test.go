@@ -111,6 +111,7 @@ func TestLDAP(t *testing.T) {
 	for _, wrong := range []harness.Login{
 		impostor, {User: "ADMIN", Password: impostor.Password}, {User: "ann", Password: "wrong"}, {User: "bob"}, {User: "nobody", Password: "x"},
 		{User: "an*", Password: ann.Password}, {User: "ann)(uid=*", Password: ann.Password}, {User: " ann", Password: ann.Password},
+		{User: "ſue", Password: addPerson(t, root, "sue").Password},
 	} {
 		if state := s.Call(wrong, "GET", "/api/v1/me", nil).State(); state != "28P01" {
 			t.Errorf("%+v: %q", wrong, state)

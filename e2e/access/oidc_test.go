@@ -124,5 +124,8 @@ func TestOIDC(t *testing.T) {
 		}
 	}
 	same(t, bearer(p.token(p.key, object{"groups": []string{}})), denied)
+	// Without the provider, a token of an unknown key cannot be judged.
+	p.Close()
+	same(t, bearer(p.token(newKey(t), nil)), "08006")
 	harness.Lacks(t, s.Log(), "client-secret")
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgproto3"
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/pgtest"
@@ -21,7 +22,10 @@ const blocked = "SELECT * FROM slow"
 func farewell(t *testing.T, conn *pgconn.PgConn) harness.Answer {
 	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
-	_, err := conn.ReceiveMessage(ctx)
+	var err error
+	for err == nil {
+		_, err = conn.ReceiveMessage(ctx)
+	}
 	refusal, ok := errors.AsType[*pgconn.PgError](err)
 	if !ok {
 		t.Fatalf("the connection was not ended: %v", err)
@@ -40,6 +44,15 @@ func TestSizeAndNesting(t *testing.T) {
 	harness.Must(t, err)
 	harness.Refused(t, farewell(t, conn), "08P01", "the limit is 67108864")
 	f.expectSource(f.Server, hit)
+}
+
+func TestAResultOverHTTP(t *testing.T) {
+	f := start(t, shop)
+	// Each NULL counts, and takes the source no time.
+	wide := "SELECT " + strings.Repeat("NULL, ", 999) + "NULL FROM sales, generate_series(1, 4)"
+	reply := f.Call(harness.Admin, "POST", shopPath+"/queries", object{"sql": wide, "max_rows": 12_000})
+	same(t, reply.State(), "54000")
+	harness.Contains(t, string(reply.Body), "at most 256 MB")
 }
 
 func TestConnectionsLeaveRoomForAnAdministrator(t *testing.T) {
@@ -138,8 +151,17 @@ func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {
 	f := serve(t, shop, "--idle-transaction-timeout", "300ms")
 	holding, harmless := f.connect(), f.connect()
 	harness.Refused(t, harness.Simple.AskOn(harmless, "BEGIN; "+hit), "")
-	harness.Refused(t, harness.Simple.AskOn(holding, "SET idle_in_transaction_session_timeout = '1h'; COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; "+miss), "")
-	harness.Refused(t, farewell(t, holding), "25P03", "300ms")
+	holding.Frontend().Send(&pgproto3.Query{String: "SET idle_in_transaction_session_timeout = '1h'; COMMIT; BEGIN ISOLATION LEVEL REPEATABLE READ; " + miss})
+	harness.Must(t, holding.Frontend().Flush())
+	harness.Refused(t, farewell(t, holding), "25P03", "--idle-transaction-timeout, is 300ms")
+
+	// Some drivers ask for more rows by Flush, and send no Sync until the last.
+	unsynced := f.connect()
+	for _, message := range []pgproto3.FrontendMessage{&pgproto3.Parse{Query: "TABLE sales"}, &pgproto3.Bind{}, &pgproto3.Execute{MaxRows: 1}, &pgproto3.Flush{}} {
+		unsynced.Frontend().Send(message)
+	}
+	harness.Must(t, unsynced.Frontend().Flush())
+	harness.Refused(t, farewell(t, unsynced), "25P03")
 	harness.Refused(t, harness.Simple.AskOn(harmless, "COMMIT"), "")
 }
 

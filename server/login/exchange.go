@@ -1,8 +1,10 @@
 package login
 
 import (
+	"bytes"
 	"crypto/tls"
 	"crypto/x509"
+	"fmt"
 
 	"github.com/jackc/pgerrcode"
 	"github.com/xdg-go/scram"
@@ -51,9 +53,12 @@ func (e *Exchange) Mechanisms() []string {
 	return []string{Mechanism}
 }
 
-// Challenge answers the client's first message.
-func (e *Exchange) Challenge(first []byte) ([]byte, error) {
+// Challenge answers the client's first message, in the mechanism that it chose.
+func (e *Exchange) Challenge(mechanism string, first []byte) ([]byte, error) {
 	challenge, err := e.conversation.Step(string(first))
+	if binds := bytes.HasPrefix(first, []byte("p=")); err == nil && binds != (mechanism == BoundMechanism) {
+		err = fmt.Errorf("its channel binding does not fit %s", mechanism)
+	}
 	if err != nil {
 		return nil, sqlerr.New(pgerrcode.ProtocolViolation, "malformed SCRAM message").WithDetail("%v", err)
 	}

@@ -15,7 +15,8 @@ import (
 	"github.com/go-ldap/ldap/v3"
 )
 
-const patience = 10 * time.Second
+// patience bounds one login at a directory, and one request to a provider.
+const patience = 20 * time.Second
 
 // LDAP logs in the users of a directory: it finds the user's entry, and binds as that.
 type LDAP struct {
@@ -56,24 +57,26 @@ func (l *LDAP) Verify(ctx context.Context, user, password string) (Identity, err
 	if password == "" {
 		return Identity{}, ErrRefused
 	}
-	conn, err := l.connect()
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	conn, err := l.connect(ctx)
 	if err != nil {
 		return Identity{}, err
 	}
 	defer conn.Close()
-	defer context.AfterFunc(ctx, func() { _ = conn.Close() })()
 
 	entries, err := search(conn, l.Base, fmt.Sprintf("(%s=%s)", l.Attribute, ldap.EscapeFilter(user)), l.Attribute, "entryUUID", "objectGUID")
 	if err != nil {
 		return Identity{}, err
 	}
-	// The directory ignores more than letter case, which would give one user many spellings.
-	if len(entries) != 1 || !strings.EqualFold(entries[0].GetEqualFoldAttributeValue(l.Attribute), user) {
+	// The directory ignores more than letter case, as EqualFold does (ſ is s). Each such spelling would be a user that nobody has locked.
+	name := strings.ToLower(user)
+	if len(entries) != 1 || strings.ToLower(entries[0].GetEqualFoldAttributeValue(l.Attribute)) != name {
 		return Identity{}, ErrRefused
 	}
 	entry := entries[0]
 	identity := Identity{
-		Name:    strings.ToLower(user),
+		Name:    name,
 		Subject: cmp.Or(entry.GetEqualFoldAttributeValue("entryUUID"), fmt.Sprintf("%x", entry.GetEqualFoldRawAttributeValue("objectGUID")), entry.DN),
 	}
 	member := fmt.Sprintf("(|(member=%s)(uniqueMember=%[1]s)(memberUid=%s))", ldap.EscapeFilter(entry.DN), ldap.EscapeFilter(entry.GetEqualFoldAttributeValue(l.Attribute)))
@@ -90,18 +93,26 @@ func (l *LDAP) Verify(ctx context.Context, user, password string) (Identity, err
 	return identity, err
 }
 
-// connect insists on TLS, unless the directory is on this machine.
-func (l *LDAP) connect() (*ldap.Conn, error) {
+// connect insists on TLS, unless the directory is on this machine. The connection ends with ctx, since the library's own
+// timeouts leave out the handshake of StartTLS.
+func (l *LDAP) connect(ctx context.Context) (*ldap.Conn, error) {
 	address, err := url.Parse(l.URL)
 	if err != nil {
 		return nil, err
 	}
-	secure := &tls.Config{ServerName: address.Hostname(), RootCAs: l.Roots}
-	conn, err := ldap.DialURL(l.URL, ldap.DialWithDialer(&net.Dialer{Timeout: patience}), ldap.DialWithTLSConfig(secure))
+	port := map[string]string{"ldap": ldap.DefaultLdapPort, "ldaps": ldap.DefaultLdapsPort}[address.Scheme]
+	raw, err := new(net.Dialer).DialContext(ctx, "tcp", net.JoinHostPort(address.Hostname(), cmp.Or(address.Port(), port)))
 	if err != nil {
 		return nil, err
 	}
+	context.AfterFunc(ctx, func() { _ = raw.Close() })
+	stream, secure := raw, &tls.Config{ServerName: address.Hostname(), RootCAs: l.Roots}
+	if address.Scheme == "ldaps" {
+		stream = tls.Client(raw, secure)
+	}
+	conn := ldap.NewConn(stream, stream != raw)
 	conn.SetTimeout(patience)
+	conn.Start()
 	if address.Scheme == "ldap" && (!IsLocal(address) || l.Roots != nil) {
 		err = conn.StartTLS(secure)
 	}

@@ -71,6 +71,10 @@ func (o *OIDC) verify(ctx context.Context, token string) (identity Identity, non
 		return identity, "", err
 	}
 	verified, err := provider.Verifier(&oidc.Config{ClientID: o.ClientID}).Verify(ctx, token)
+	// The library keeps only the text of a failure to reach the provider, which says nothing about the token.
+	if err != nil && strings.HasPrefix(err.Error(), "failed to verify signature: fetching keys") {
+		return identity, "", err
+	}
 	var claims map[string]any
 	if err != nil || verified.Claims(&claims) != nil {
 		return identity, "", ErrRefused

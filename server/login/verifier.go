@@ -77,7 +77,7 @@ func parse(verifier string) (stored scram.StoredCredentials, ok bool) {
 	storedKey, storedErr := base64.StdEncoding.DecodeString(fields[3])
 	serverKey, serverErr := base64.StdEncoding.DecodeString(fields[4])
 	stored = scram.StoredCredentials{KeyFactors: scram.KeyFactors{Salt: string(salt), Iters: count}, StoredKey: storedKey, ServerKey: serverKey}
-	return stored, errors.Join(countErr, saltErr, storedErr, serverErr) == nil
+	return stored, errors.Join(countErr, saltErr, storedErr, serverErr) == nil && len(storedKey) == sha256.Size && len(serverKey) == sha256.Size
 }
 
 // decoy stands in for an unknown user. Like a real user's, its salt is the same at every attempt.

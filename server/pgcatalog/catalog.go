@@ -12,6 +12,7 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/eval"
+	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown"
@@ -23,6 +24,7 @@ import (
 // Catalog serves all projects. Its methods may be called concurrently.
 type Catalog struct {
 	system *tree.Schema
+	memory int64
 	// quickly is loops.Run, which tests watch and switch off.
 	quickly func(context.Context, *tree.Query, []loops.Input, eval.Env, func(*tree.Expr) eval.Func) (value.Table, error)
 
@@ -34,9 +36,10 @@ type Catalog struct {
 	openErr error
 }
 
-// New makes a catalog. It lists the provided tables too, whose rows come with each Request.
-func New(provided []*tree.Table) *Catalog {
-	return &Catalog{system: systemSchema(provided), quickly: loops.Run, databases: map[string]*database{}}
+// New makes a catalog. It lists the provided tables too, whose rows come with each Request. memory bounds its embedded
+// engine, as in driver.OpenWithin.
+func New(provided []*tree.Table, memory int64) *Catalog {
+	return &Catalog{system: systemSchema(provided), memory: memory, quickly: loops.Run, databases: map[string]*database{}}
 }
 
 // Schema holds the system tables, for binding.
@@ -57,6 +60,7 @@ type Request struct {
 	User       string
 	SearchPath []string
 	Settings   value.Settings
+	Now        time.Time // the transaction's start
 	// Query has an Input in place of each provided table. Results are remembered by its pointer.
 	Query  *tree.Query
 	Params []value.Value
@@ -86,7 +90,7 @@ func (c *Catalog) Run(ctx context.Context, r *Request) (value.Rows, error) {
 }
 
 func (c *Catalog) statement(d *database, r *Request) *statement {
-	return &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: time.Now()}}
+	return &statement{database: d, Request: r, env: &eval.Env{Settings: r.Settings, Schema: c.system, Now: r.Now}}
 }
 
 // Answer gives a query of the source's tables with constants in place of its parameters and catalog functions, so that
@@ -102,10 +106,23 @@ func (c *Catalog) Answer(r *Request) (*tree.Query, error) {
 		}
 		return nil
 	}).Query(r.Query.WithParams(r.Params))
-	if q.Contains(func(e *tree.Expr) bool { return isSystem(e) || isConst(e) && referencesIn(e.Type) != nil }) {
-		s.fail(errMixed)
-	}
+	q.Contains(func(e *tree.Expr) bool {
+		switch {
+		case isSystem(e) && e.Kind == tree.Call:
+			s.fail(errMixed("call " + e.Name + " on a column"))
+		case (isSystem(e) || isConst(e)) && referencesIn(e.Type) != nil:
+			s.fail(errMixed("hold a value of type " + e.Type.String()))
+		case isSystem(e):
+			s.fail(errMixed("cast a column to or from regclass or its like"))
+		}
+		return s.err != nil
+	})
 	return q, s.err
+}
+
+func errMixed(what string) error {
+	return sqlerr.Unsupported("a query that reads a table of the source cannot %s", what).
+		WithHint("Use it in a subquery that reads only catalogs, and cast what that gives to text.")
 }
 
 // OIDs gives those that a project's catalogs have for a database and a role, or NULL for one that they do not list.
@@ -131,7 +148,7 @@ func (c *Catalog) execute(ctx context.Context, s *statement, q *tree.Query) (val
 	for i, input := range s.inputs {
 		inputs[i] = input.Rows
 	}
-	if c.opening.Do(func() { c.db, c.openErr = driver.Open("") }); c.openErr != nil {
+	if c.opening.Do(func() { c.db, c.openErr = driver.OpenWithin(c.memory, "") }); c.openErr != nil {
 		return nil, c.openErr
 	}
 	engine := &duck.Engine{DB: c.db, Function: s.function}
@@ -143,7 +160,7 @@ func (c *Catalog) database(version *catalog.Version, project *catalog.Project) *
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	d := c.databases[project.Name]
-	if d == nil || d.schema != project.Schema || !sameNames(d.projects, version.Projects) || !sameNames(d.users, version.Users) {
+	if d == nil || d.schema != project.Schema || !d.lists(version) {
 		for name := range c.databases {
 			if version.Projects[name] == nil {
 				delete(c.databases, name)
@@ -153,13 +170,4 @@ func (c *Catalog) database(version *catalog.Version, project *catalog.Project) *
 		c.databases[project.Name] = d
 	}
 	return d
-}
-
-func sameNames[T any](names []string, named map[string]*T) bool {
-	for _, name := range names {
-		if named[name] == nil {
-			return false
-		}
-	}
-	return len(names) == len(named)
 }

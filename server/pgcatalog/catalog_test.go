@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgconn"
 
@@ -48,7 +49,7 @@ type fixture struct {
 }
 
 func newFixture(t testing.TB) *fixture {
-	f := &fixture{Catalog: New(nil), t: t, source: pgtest.Database(t, readFile(t, "testdata/schema.sql"))}
+	f := &fixture{Catalog: New(nil, 0), t: t, source: pgtest.Database(t, readFile(t, "testdata/schema.sql"))}
 	t.Cleanup(f.Close)
 	f.describe()
 	return f
@@ -62,14 +63,14 @@ func (f *fixture) describe() {
 	must(f.t, err)
 	f.version = &catalog.Version{
 		Projects: map[string]*catalog.Project{"shop": {Name: "shop", Definition: catalog.Definition{Schema: schema}}},
-		Users:    map[string]*catalog.User{"ann": {}},
+		Users:    map[string]*catalog.User{"ann": {Name: "ann", Roles: map[string][]catalog.Role{"shop": {catalog.QueryRole}}}},
 	}
 }
 
 // ask gives a query's columns and rows as lines, or its error's code.
 func (f *fixture) ask(sql string, searchPath ...string) (lines []string) {
 	f.t.Helper()
-	r := &Request{Version: f.version, Project: f.version.Projects["shop"], User: "ann", SearchPath: append(searchPath, "public"), Settings: value.DefaultSettings("UTC")}
+	r := &Request{Version: f.version, Project: f.version.Projects["shop"], User: "ann", SearchPath: append(searchPath, "public"), Settings: value.DefaultSettings("UTC"), Now: time.Now()}
 	statements, err := binder.Parse(sql)
 	must(f.t, err)
 	r.Query, _, err = binder.Scope{Database: "shop", Schema: r.Project.Schema, System: f.Schema(), SearchPath: r.SearchPath}.Bind(statements[0], nil)
@@ -196,5 +197,41 @@ func TestOIDsOutlastOtherChanges(t *testing.T) {
 	}
 	if got := f.ask("SELECT 'added'::regclass"); len(got) != 2 {
 		t.Errorf("got %q for a new table", got)
+	}
+}
+
+func TestRightsFollowGrants(t *testing.T) {
+	f := newFixture(t)
+	users := f.version.Users
+	f.version.Projects["other"] = &catalog.Project{Name: "other"}
+	users["ann"].Groups, users["bob"], users["staff"] = []string{"staff"}, &catalog.User{Name: "bob"}, &catalog.User{Name: "staff", Group: true}
+	expect := func(sql string, want ...string) {
+		t.Helper()
+		if got := f.ask(sql); !slices.Equal(got[max(0, len(got)-len(want)):], want) {
+			t.Errorf("%s\ngot %q, want %q", sql, got, want)
+		}
+	}
+	expect("SELECT string_agg(datname, ',') FROM pg_database WHERE has_database_privilege(oid, 'connect')", ` "shop"`)
+	expect("SELECT pg_has_role('staff', 'member'), pg_has_role('bob', 'member'), has_table_privilege('ann', 'part', 'select')", ` "t" "f" "t"`)
+	expect("SELECT has_table_privilege('nobody', 'part', 'select')", "42704")
+	const ofBob = "SELECT has_table_privilege('bob', 'part', 'select'), pg_has_role('bob', 'staff', 'member'), has_database_privilege('bob', 'other', 'connect')"
+	expect(ofBob, " NULL NULL NULL")
+	users["staff"].Roles = map[string][]catalog.Role{"shop": {catalog.AdminRole}}
+	expect(ofBob, ` "f" "f" NULL`)
+
+	const logins = "SELECT string_agg(rolname, ','), (SELECT count(*) FROM pg_user) FROM pg_roles WHERE rolcanlogin"
+	expect(logins, ` "ann,bob" "2"`)
+	users["bob"].Locked = true
+	expect(logins, ` "ann" "1"`)
+}
+
+func TestAWithheldTableTakesItsLabelsAlong(t *testing.T) {
+	f := newFixture(t)
+	pgtest.Exec(t, f.source, "ALTER TABLE part ENABLE ROW LEVEL SECURITY; DROP VIEW cheap; DROP MATERIALIZED VIEW totals")
+	f.describe()
+	project := f.version.Projects["shop"]
+	project.Schema = project.Source.Visible(project.Schema)
+	if got := f.ask("SELECT enumlabel FROM pg_enum"); !slices.Equal(got, []string{"enumlabel"}) {
+		t.Errorf("got %q", got)
 	}
 }

@@ -29,9 +29,10 @@ const owner = "cubist"
 
 // database is a project as PostgreSQL's catalogs would show it: its objects, each with an OID.
 type database struct {
-	name            string
-	schema, system  *tree.Schema
-	projects, users []string
+	name           string
+	schema, system *tree.Schema
+	projects       []string
+	canLogIn       map[string]bool // by the name of each user and group
 
 	used                                       oids
 	namespaces, collations, roles, databaseIDs map[string]uint32
@@ -70,7 +71,7 @@ type routine struct {
 func newDatabase(version *catalog.Version, project *catalog.Project, system *tree.Schema) *database {
 	d := &database{
 		name: project.Name, schema: project.Schema, system: system,
-		projects: slices.Sorted(maps.Keys(version.Projects)), users: slices.Sorted(maps.Keys(version.Users)),
+		projects: sorted(version.Projects), canLogIn: map[string]bool{},
 		used: oids{}, namespaces: map[string]uint32{pgCatalog: pgCatalogOID, "public": publicOID},
 		collations: map[string]uint32{"": defaultCollationOID, cCollation: 950, `"pg_catalog"."POSIX"`: 951},
 		roles:      map[string]uint32{owner: ownerOID}, databaseIDs: map[string]uint32{},
@@ -85,7 +86,8 @@ func newDatabase(version *catalog.Version, project *catalog.Project, system *tre
 		d.addTable(t)
 	}
 	d.linkForeignKeys()
-	for _, name := range d.users {
+	for _, name := range sorted(version.Users) {
+		d.canLogIn[name] = canLogIn(version.Users[name])
 		d.assign(d.roles, "role", name)
 	}
 	for _, name := range d.projects {
@@ -99,6 +101,15 @@ func newDatabase(version *catalog.Version, project *catalog.Project, system *tre
 		}
 	}
 	return d
+}
+
+func canLogIn(user *catalog.User) bool { return !user.Group && !user.Locked }
+
+// lists reports whether d shows the projects and users that version has.
+func (d *database) lists(version *catalog.Version) bool {
+	return len(d.projects) == len(version.Projects) &&
+		!slices.ContainsFunc(d.projects, func(name string) bool { return version.Projects[name] == nil }) &&
+		maps.EqualFunc(d.canLogIn, version.Users, func(can bool, user *catalog.User) bool { return can == canLogIn(user) })
 }
 
 func (d *database) assign(named map[string]uint32, kind, name string) {
@@ -208,4 +219,4 @@ func (d *database) collationOf(t value.Type) uint32 {
 }
 
 // sorted lists named objects by name, so that a relation's rows always come in the same order.
-func sorted(named map[string]uint32) []string { return slices.Sorted(maps.Keys(named)) }
+func sorted[T any](named map[string]T) []string { return slices.Sorted(maps.Keys(named)) }

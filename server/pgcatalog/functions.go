@@ -1,15 +1,17 @@
 package pgcatalog
 
 import (
+	"slices"
 	"strings"
 
-	"github.com/jackc/pgx/v5/pgtype"
+	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/internal/binder/builtin"
 	"github.com/cubist-db/cubist/internal/eval"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown/duck/driver"
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
@@ -37,6 +39,7 @@ var functions = map[string]function{
 	"oidvectortypes":       sure(func(c call) value.Value { return value.OfText(c.typeList(c.args[0].Text())) }),
 	"obj_description":      sure(call.objectDescription),
 	"col_description":      sure(func(c call) value.Value { return c.description(c.args[0], "pg_class", c.args[1].Int()) }),
+	"vector_position":      call.vectorPosition,
 	"pg_get_userbyid":      sure(call.userName),
 	"pg_get_indexdef":      sure(call.indexDefinition),
 	"pg_get_constraintdef": sure(call.constraintDefinition),
@@ -64,7 +67,7 @@ var functions = map[string]function{
 	"has_sequence_privilege":   hasPrivilege(classKind, 0, ""),
 	"has_schema_privilege":     hasPrivilege(namespaceKind, 0, "usage"),
 	"has_database_privilege":   hasPrivilege(databaseKind, 0, "connect"),
-	"has_function_privilege":   hasPrivilege(functionKind, 0, "execute"),
+	"has_function_privilege":   hasPrivilege(signatureKind, 0, "execute"),
 	"has_type_privilege":       hasPrivilege(typeKind, 0, "usage"),
 	"has_tablespace_privilege": hasPrivilege(tablespaceKind, 0, ""),
 	"pg_has_role":              call.hasRole,
@@ -100,32 +103,16 @@ func (s *statement) function(e *tree.Expr) eval.Func {
 	return func(args []value.Value) (value.Value, error) { return f(call{s, e, args}) }
 }
 
-// cast converts between references and their names.
-func (s *statement) cast(from, to value.Type) eval.Func {
-	isText := func(t value.Type) bool { return t.IsText() || t.Is(value.Unknown) }
-	element, toArray := to.Element()
-	fromElement, _ := from.Element()
-	switch {
-	case referencesIn(to) != nil && (isText(fromElement) || isText(from) && !toArray):
-		return func(args []value.Value) (value.Value, error) { return s.toOIDs(referencesIn(to), args[0]) }
-	case referencesIn(to) != nil && isText(from):
-		return func(args []value.Value) (value.Value, error) {
-			names, err := value.ParseText(value.Type{OID: pgtype.TextArrayOID}, args[0].Text(), &s.Settings)
-			if err != nil {
-				return value.Null, err
-			}
-			return s.toOIDs(referencesIn(to), names)
-		}
-	case referencesIn(from) != nil && (to.IsText() || element.IsText()):
-		return func(args []value.Value) (value.Value, error) {
-			names, err := s.toNames(referencesIn(from), args[0])
-			if names.Kind() == value.KindArray && !toArray {
-				names = value.OfText(string(value.AppendText(nil, value.Type{OID: pgtype.TextArrayOID}, names, &s.Settings)))
-			}
-			return names, err
-		}
+// vectorPosition is array_position in a vector, which counts from 0.
+func (c call) vectorPosition() (value.Value, error) {
+	if c.args[0].IsNull() || c.args[1].IsNull() {
+		return value.Null, nil
 	}
-	return nil
+	elements, err := driver.Elements(c.node.Args[0].Type, c.args[0])
+	if at := slices.IndexFunc(elements, func(v value.Value) bool { return loops.Key(v) == loops.Key(c.args[1]) }); at >= 0 {
+		return value.OfInt(int64(at)), nil
+	}
+	return value.Null, err
 }
 
 func (c call) formatType() value.Value {
@@ -253,7 +240,7 @@ func isVisible(kind *objectKind) function {
 func toReference(kind *objectKind) function {
 	return func(c call) (value.Value, error) {
 		oid, err := c.resolve(kind, c.args[0].Text())
-		if sqlerr.Is(err, kind.missing) {
+		if sqlerr.Is(err, kind.missing) || sqlerr.Is(err, pgerrcode.AmbiguousFunction) {
 			return value.Null, nil
 		}
 		return oid, err

@@ -3,14 +3,10 @@ package pgcatalog
 import (
 	"slices"
 
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
-
-var errMixed = sqlerr.Unsupported("a query of the source's tables cannot apply a catalog function to a column, or hold a regclass or its like").
-	WithHint("Use it in a subquery that reads only catalogs, and cast what that gives to text.")
 
 // supply puts an Input in place of a relation whose rows Go has.
 func (s *statement) supply(r *tree.Relation) *tree.Relation {
@@ -26,7 +22,7 @@ func (s *statement) supply(r *tree.Relation) *tree.Relation {
 	case r.Kind == tree.Input:
 		input.Rows = s.provided(r)
 	case r.Kind == tree.TableScan && s.contents[r.Table] == nil:
-		s.fail(errMixed)
+		s.fail(errMixed("run on the catalogs"))
 	case name == "pg_get_keywords":
 		input.Rows = keywordRows()
 	case name == "pg_timezone_names": // both a function and a view, whose offsets change with the seasons

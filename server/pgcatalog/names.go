@@ -1,6 +1,7 @@
 package pgcatalog
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,7 +11,6 @@ import (
 	"github.com/cubist-db/cubist/internal/binder"
 	"github.com/cubist-db/cubist/internal/binder/builtin"
 	"github.com/cubist-db/cubist/internal/sqlerr"
-	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
@@ -25,6 +25,7 @@ var (
 	classKind      = &objectKind{"pg_class", "relname", "relnamespace", "relation", pgerrcode.UndefinedTable}
 	typeKind       = &objectKind{"pg_type", "typname", "typnamespace", "type", pgerrcode.UndefinedObject}
 	functionKind   = &objectKind{"pg_proc", "proname", "pronamespace", "function", pgerrcode.UndefinedFunction}
+	signatureKind  = new(*functionKind) // a function that is named with its arguments' types
 	operatorKind   = &objectKind{"pg_operator", "oprname", "oprnamespace", "operator", pgerrcode.UndefinedFunction}
 	collationKind  = &objectKind{"pg_collation", "collname", "collnamespace", "collation", pgerrcode.UndefinedObject}
 	opclassKind    = &objectKind{"pg_opclass", "opcname", "opcnamespace", "operator class", pgerrcode.UndefinedObject}
@@ -35,7 +36,7 @@ var (
 )
 
 var referenceTypes = map[string]*objectKind{
-	"regclass": classKind, "regtype": typeKind, "regproc": functionKind, "regprocedure": functionKind, "regoper": operatorKind,
+	"regclass": classKind, "regtype": typeKind, "regproc": functionKind, "regprocedure": signatureKind, "regoper": operatorKind,
 	"regoperator": operatorKind, "regcollation": collationKind, "regnamespace": namespaceKind, "regrole": roleKind,
 }
 
@@ -70,6 +71,8 @@ func (kind *objectKind) notFound(name string) error {
 	return sqlerr.New(kind.missing, `%s "%s" does not exist`, kind.noun, name)
 }
 
+var arrayBrackets = regexp.MustCompile(`^(\s*\[\d*\])+\s*$`)
+
 // resolve reads a name as SQL spells it, or the digits of an OID.
 func (s *statement) resolve(kind *objectKind, text string) (value.Value, error) {
 	if oid, err := strconv.ParseUint(text, 10, 32); err == nil || text == "-" {
@@ -81,18 +84,43 @@ func (s *statement) resolve(kind *objectKind, text string) (value.Value, error) 
 		}
 	}
 	parts, rest := builtin.SplitIdentifier(text)
-	if parts == nil || rest != "" && kind != typeKind && kind != functionKind {
+	isArray := kind == typeKind && arrayBrackets.MatchString(rest)
+	if parts == nil || len(parts) > 3 || rest != "" && !isArray && kind != signatureKind {
 		return value.Null, sqlerr.New(pgerrcode.InvalidName, "invalid name syntax")
+	} else if len(parts) == 3 && parts[0] != s.name {
+		return value.Null, sqlerr.Unsupported(`cross-database references are not implemented: "%s"`, strings.Join(parts, "."))
 	}
 	qualified := append([]string{""}, parts...)
 	r, ok := s.find(kind, qualified[len(parts)-1], qualified[len(parts)])
 	switch {
 	case !ok:
 		return value.Null, kind.notFound(strings.Join(parts, "."))
-	case kind == typeKind && rest == "[]":
+	case isArray:
 		return r.get("typarray"), nil
+	case kind == signatureKind:
+		return s.overload(r, text, rest)
+	case kind == functionKind && len(r.where(kind.name, r.get(kind.name))) > 1:
+		return value.Null, sqlerr.New(pgerrcode.AmbiguousFunction, `more than one function named "%s"`, text)
 	}
 	return r.get("oid"), nil
+}
+
+// overload finds the namesake of a function that takes the types in a bracketed list.
+func (s *statement) overload(function record, text, list string) (value.Value, error) {
+	var types []string
+	for name := range strings.FieldsFuncSeq(strings.Trim(list, "() "), func(r rune) bool { return r == ',' }) {
+		oid, err := s.resolve(typeKind, strings.TrimSpace(name))
+		if err != nil {
+			return value.Null, err
+		}
+		types = append(types, oid.Text())
+	}
+	for _, values := range function.where("proname", function.get("proname")) {
+		if r := (record{function.content, values}); r.get("proargtypes").Text() == strings.Join(types, " ") {
+			return r.get("oid"), nil
+		}
+	}
+	return value.Null, signatureKind.notFound(text)
 }
 
 // isVisible reports whether an object's name alone would find it.
@@ -117,80 +145,11 @@ func (s *statement) nameOf(kind *objectKind, oid uint32) string {
 		return value.Type{OID: oid}.String()
 	case kind == typeKind && loops.OIDOf(object.get("typelem")) != 0:
 		return s.nameOf(kind, loops.OIDOf(object.get("typelem"))) + "[]"
+	case kind == signatureKind:
+		return s.nameOf(functionKind, oid) + "(" + strings.ReplaceAll(s.typeList(object.get("proargtypes").Text()), ", ", ",") + ")"
 	case s.isVisible(kind, object):
 		return builtin.QuoteIdentifier(object.get(kind.name).Text())
 	}
 	namespace, _ := s.catalog("pg_namespace").byOID(loops.OIDOf(object.get(kind.namespace)))
 	return qualify(namespace.get("nspname").Text(), object.get(kind.name).Text())
-}
-
-// referencesIn gives the kind of object that t, or an array of type t, refers to.
-func referencesIn(t value.Type) *objectKind {
-	if element, ok := t.Element(); ok {
-		t = element
-	}
-	return referenced(t)
-}
-
-// eachScalar maps a value, or the elements of an array, but for NULLs.
-func eachScalar(v value.Value, f func(value.Value) (value.Value, error)) (value.Value, error) {
-	switch v.Kind() {
-	case value.KindNull:
-		return v, nil
-	case value.KindArray:
-		elements := make([]value.Value, len(v.Elements()))
-		for i, element := range v.Elements() {
-			var err error
-			if elements[i], err = eachScalar(element, f); err != nil {
-				return value.Null, err
-			}
-		}
-		return value.OfArray(elements), nil
-	}
-	return f(v)
-}
-
-func (s *statement) toOIDs(kind *objectKind, names value.Value) (value.Value, error) {
-	return eachScalar(names, func(name value.Value) (value.Value, error) { return s.resolve(kind, loops.Key(name)) })
-}
-
-func (s *statement) toNames(kind *objectKind, oids value.Value) (value.Value, error) {
-	return eachScalar(oids, func(oid value.Value) (value.Value, error) { return value.OfText(s.nameOf(kind, loops.OIDOf(oid))), nil })
-}
-
-// convertColumns copies a row, with convert applied to the values that refer to objects.
-func convertColumns(columns []tree.RelColumn, row []value.Value, convert func(*objectKind, value.Value) (value.Value, error)) (_ []value.Value, err error) {
-	row = slices.Clone(row)
-	for i, column := range columns {
-		if kind := referencesIn(column.Type); kind != nil && err == nil {
-			row[i], err = convert(kind, row[i])
-		}
-	}
-	return row, err
-}
-
-func holdsReferences(columns []tree.RelColumn) bool {
-	return slices.ContainsFunc(columns, func(c tree.RelColumn) bool { return referencesIn(c.Type) != nil })
-}
-
-// named turns the references in q's rows into names.
-func (s *statement) named(rows value.Rows, q *tree.Query) value.Rows {
-	if columns := q.Columns(); holdsReferences(columns) {
-		return &namedRows{rows, s, columns}
-	}
-	return rows
-}
-
-type namedRows struct {
-	value.Rows
-	statement *statement
-	columns   []tree.RelColumn
-}
-
-func (r *namedRows) Next() ([]value.Value, error) {
-	row, err := r.Rows.Next()
-	if row == nil {
-		return nil, err
-	}
-	return convertColumns(r.columns, row, r.statement.toNames)
 }

@@ -63,7 +63,7 @@ const hiddenPassword = "********"
 func (d *database) pgRoles(add func(row)) {
 	for _, name := range sorted(d.roles) {
 		add(row{
-			"oid": d.roles[name], "rolname": name, "rolcanlogin": slices.Contains(d.users, name), "rolinherit": true, "rolconnlimit": -1,
+			"oid": d.roles[name], "rolname": name, "rolcanlogin": d.canLogIn[name], "rolinherit": true, "rolconnlimit": -1,
 			"rolpassword": hiddenPassword, "rolsuper": false, "rolcreaterole": false, "rolcreatedb": false, "rolreplication": false,
 			"rolbypassrls": false,
 		})
@@ -71,7 +71,10 @@ func (d *database) pgRoles(add func(row)) {
 }
 
 func (d *database) pgUser(add func(row)) {
-	for _, name := range d.users {
+	for _, name := range sorted(d.roles) {
+		if !d.canLogIn[name] {
+			continue
+		}
 		add(row{
 			"usename": name, "usesysid": d.roles[name], "passwd": hiddenPassword,
 			"usecreatedb": false, "usesuper": false, "userepl": false, "usebypassrls": false,
@@ -113,7 +116,7 @@ func (d *database) pgType(add func(row)) {
 
 func (d *database) pgEnum(add func(row)) {
 	used := oids{}
-	for _, oid := range slices.Sorted(maps.Keys(d.schema.Enums)) {
+	for _, oid := range slices.Sorted(maps.Keys(d.types)) { // the schema also has the labels of tables that have become hidden
 		for i, label := range d.schema.Enums[oid] {
 			add(row{"oid": used.derive("label", d.types[oid].Name, label), "enumtypid": oid, "enumsortorder": float64(i + 1), "enumlabel": label})
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/cubist-db/cubist/internal/eval"
 	"github.com/cubist-db/cubist/internal/tree"
 	"github.com/cubist-db/cubist/internal/value"
+	"github.com/cubist-db/cubist/pushdown/duck"
 	"github.com/cubist-db/cubist/server/pgcatalog/loops"
 )
 
@@ -36,14 +37,19 @@ func (s *statement) fail(err error) {
 func isConst(e *tree.Expr) bool { return e.Kind == tree.Const }
 
 func (s *statement) fold(e *tree.Expr) *tree.Expr {
-	s.varies = s.varies || e.Volatility == tree.Clock || e.Volatility == tree.Volatile
+	e = s.withNames(e)
+	s.varies = s.varies || e.Volatility == tree.Clock || e.Volatility == tree.Volatile || asksAboutRights(e)
 	switch {
 	case e.Kind == tree.Param:
 		return s.constant(s.Params[e.Index], e.Type)
 	case e.Kind == tree.Call && slices.Contains(unknowable, e.Name):
 		return tree.NewConst(value.Null, e.Type)
-	case e.Kind == tree.Call && e.Name == "pg_typeof" && e.Args[0].Kind <= tree.Column:
+	case e.Kind == tree.Call && e.Name == "pg_typeof" && !e.Contains(func(part *tree.Expr) bool { return part.ReturnsSet }):
 		return tree.NewConst(loops.OID(e.Args[0].Type.OID), e.Type)
+	case e.Kind == tree.Call && e.Name == "array_position" && len(e.Args) == 2 && duck.LowerBound(e.Args[0]) == 0:
+		e = new(*e)
+		e.Name = "vector_position"
+		return e
 	case e.Query != nil:
 		return s.withoutEmpty(e)
 	case e.Kind <= tree.Column || e.ReturnsSet || slices.ContainsFunc(e.Args, func(arg *tree.Expr) bool { return arg == nil || !isConst(arg) }):

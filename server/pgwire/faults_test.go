@@ -89,7 +89,7 @@ func TestSignalsBetweenSessions(t *testing.T) {
 }
 
 func TestClientThatLeavesStopsItsWork(t *testing.T) {
-	f := start(t, func(s *setup) { s.patience = 2 * time.Second })
+	f := start(t, func(s *setup) { s.stallPatience = 2 * time.Second })
 	const endless = "SELECT * FROM number a, number b"
 	for name, leave := range map[string]func(rawClient){
 		"closes": func(c rawClient) { f.startSlow(c); _ = c.conn.Close() },
@@ -106,7 +106,8 @@ func TestClientThatLeavesStopsItsWork(t *testing.T) {
 		"stops reading": func(c rawClient) {
 			c.Send(&pgproto3.Query{String: endless})
 			must(c.t, c.Flush())
-			f.awaitSource(c.t, 1)
+			_, err := c.Receive() // the rows have begun
+			must(c.t, err)
 		},
 		"idles for longer than it may": func(c rawClient) {
 			c.query("SET idle_in_transaction_session_timeout = 50; BEGIN; DECLARE c CURSOR FOR " + endless)
@@ -123,10 +124,14 @@ func TestClientThatLeavesStopsItsWork(t *testing.T) {
 
 func TestRequestsSentDuringASlowOneAreKept(t *testing.T) {
 	f := start(t, nil)
-	c := hijack(t, f.url+"&statement_timeout=600")
+	c := hijack(t, f.url+"&application_name=slow")
 	f.startSlow(c)
-	contains(t, c.query("SHOW /*"+strings.Repeat(" ", 50_000)+"*/ server_encoding"), "57014")
-	contains(t, c.query(""), "UTF8") // each answer is to the request before
+	c.Send(&pgproto3.Query{String: "SHOW /*" + strings.Repeat(" ", 20_000) + "*/ server_encoding"})
+	must(t, c.Flush())
+	time.Sleep(300 * time.Millisecond) // for the watcher to read it, though the answers are the same if it has not
+	pgtest.Exec(t, f.url, "SELECT pg_cancel_backend(pid) FROM pg_stat_activity WHERE application_name = 'slow'")
+	contains(t, c.query(""), "57014") // each answer is to an earlier request
+	contains(t, c.query(""), "UTF8")
 }
 
 func TestShutdownEndsSessions(t *testing.T) {

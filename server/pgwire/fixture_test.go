@@ -48,9 +48,9 @@ type fixture struct {
 
 // setup is what a test may change before the server starts.
 type setup struct {
-	options  Options
-	patience time.Duration
-	open     func(pushdown.Config) (pushdown.Source, error)
+	options                      Options
+	loginPatience, stallPatience time.Duration
+	open                         func(pushdown.Config) (pushdown.Source, error)
 	// listen may put a listener in front of the server's.
 	listen func(net.Listener, *session.Manager) net.Listener
 }
@@ -67,13 +67,17 @@ func start(t testing.TB, change func(*setup)) *fixture {
 	schema, err := os.ReadFile("testdata/schema.sql")
 	must(t, err)
 	f := &fixture{source: pgtest.Database(t, string(schema)) + "&timezone=UTC"}
-	given := setup{patience: patience, open: connect.Open}
+	given := setup{loginPatience: patience, stallPatience: patience, open: connect.Open}
 	if change != nil {
 		change(&given)
 	}
 	sessions := openSessions(t, "source: "+f.source+projectText, given.open)
 	server := New(sessions, given.options)
-	server.patience = given.patience
+	server.loginPatience, server.stallPatience = given.loginPatience, given.stallPatience
+	for _, cube := range []string{"daily", "buckets"} {
+		_, err := sessions.Ask(t.Context(), session.Question{Login: session.Login{Who: access.System, Database: "shop"}, SQL: "CALL cubist.build($1)", Params: []*string{&cube}})
+		must(t, err)
+	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
 	if given.listen != nil {
@@ -91,7 +95,6 @@ func start(t testing.TB, change func(*setup)) *fixture {
 	t.Cleanup(f.stop)
 	f.address = listener.Addr().String()
 	f.url = "postgres://admin:secret@" + f.address + "/shop?sslmode=disable"
-	pgtest.Exec(t, f.url, "CALL cubist.build('daily'); CALL cubist.build('buckets')")
 	return f
 }
 

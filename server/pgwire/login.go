@@ -12,7 +12,7 @@ import (
 
 func (c *conn) authenticate(user string, address netip.Addr) (who *access.Principal, err error) {
 	control := c.server.sessions.Access()
-	peer := access.Peer{Via: "sql", Address: address, Encrypted: c.socket.conn != c.socket.raw}
+	peer := access.Peer{Via: "sql", Address: address, Encrypted: c.socket.encrypted()}
 	if err := control.Admit(peer); err != nil {
 		return nil, err
 	}
@@ -57,7 +57,12 @@ func (c *conn) takeProof(control *access.Control, peer access.Peer, user string)
 	if first.Decode(body) != nil || !slices.Contains(exchange.Mechanisms(), first.AuthMechanism) {
 		return nil, violation("client selected an invalid SASL authentication mechanism")
 	}
-	challenge, err := exchange.Challenge(first.Data)
+	if first.Data == nil { // SASL lets a client wait to be asked
+		if first.Data, err = c.ask(&pgproto3.AuthenticationSASLContinue{}); err != nil {
+			return nil, err
+		}
+	}
+	challenge, err := exchange.Challenge(first.AuthMechanism, first.Data)
 	if err != nil {
 		return nil, err
 	}

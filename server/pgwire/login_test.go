@@ -136,10 +136,14 @@ func TestProtocolIsNegotiated(t *testing.T) {
 	}
 }
 
+func TestALoginHasALimitedTime(t *testing.T) {
+	f := start(t, func(s *setup) { s.loginPatience = 10 * time.Millisecond })
+	contains(t, dial(t, f.address).rest(), "FATAL 57014")
+}
+
 func TestBadStartup(t *testing.T) {
-	f := start(t, func(s *setup) { s.patience = 2 * time.Second })
+	f := start(t, nil)
 	for name, c := range map[string]struct{ data, state string }{
-		"silence":            {"", "57014"},
 		"HTTP":               {"GET / HTTP/1.1\r\n\r\n", "08P01"},
 		"too short":          {"\x00\x00\x00\x05x", "08P01"},
 		"protocol 2":         {packet(2<<16, ""), "0A000"},
@@ -184,4 +188,24 @@ func TestTLS(t *testing.T) {
 	f.startSlow(c)
 	must(t, c.conn.Close())
 	f.awaitSource(t, 0)
+}
+
+func TestDirectTLS(t *testing.T) {
+	f := start(t, func(s *setup) { s.options.Certificate = selfSigned(t) })
+	conn := pgtest.Connect(t, strings.Replace(f.url, "sslmode=disable", "sslmode=require&channel_binding=require&sslnegotiation=direct", 1)).PgConn()
+	must(t, conn.Ping(t.Context()))
+
+	// Without ALPN, the client may have meant another protocol.
+	unnamed, err := tls.Dial("tcp", f.address, &tls.Config{InsecureSkipVerify: true})
+	must(t, err)
+	contains(t, newRawClient(t, unnamed).rest(), "without ALPN")
+}
+
+func TestSCRAMWithoutAnInitialResponse(t *testing.T) {
+	c := dial(t, start(t, nil).address)
+	c.write(packet(3<<16, "user\x00admin\x00\x00") + "p\x00\x00\x00\x16SCRAM-SHA-256\x00\xff\xff\xff\xff")
+	c.Send(&pgproto3.SASLResponse{Data: []byte("n,,n=,r=abc")})
+	c.Send(&pgproto3.Terminate{})
+	must(t, c.Flush())
+	contains(t, c.rest(), "r=abc")
 }

@@ -20,8 +20,8 @@ import (
 const (
 	// spareConnections leave room, beside the sessions, for those that log in or cancel.
 	spareConnections = 1000
-	// patrolInterval is about how long a request runs before its client is watched.
-	patrolInterval = 100 * time.Millisecond
+	// acceptPause follows a failure to accept a connection.
+	acceptPause = 100 * time.Millisecond
 	// patience is how long a client may take to log in, or to accept the next part of a result.
 	patience = time.Minute
 )
@@ -37,7 +37,8 @@ type Server struct {
 	sessions *session.Manager
 	options  Options
 	tls      *tls.Config
-	patience time.Duration
+
+	loginPatience, stallPatience time.Duration
 
 	mu      sync.Mutex
 	sockets map[*socket]struct{}
@@ -45,9 +46,9 @@ type Server struct {
 
 // New makes a Server.
 func New(sessions *session.Manager, options Options) *Server {
-	s := &Server{sessions: sessions, options: options, patience: patience, sockets: map[*socket]struct{}{}}
+	s := &Server{sessions: sessions, options: options, loginPatience: patience, stallPatience: patience, sockets: map[*socket]struct{}{}}
 	if options.Certificate != nil {
-		s.tls = &tls.Config{Certificates: []tls.Certificate{*options.Certificate}, MinVersion: tls.VersionTLS12, NextProtos: []string{"postgresql"}}
+		s.tls = &tls.Config{Certificates: []tls.Certificate{*options.Certificate}, MinVersion: tls.VersionTLS12, NextProtos: []string{protocolName}}
 	}
 	return s
 }
@@ -59,7 +60,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 	life, shutDown := context.WithCancelCause(context.WithoutCancel(ctx))
 	defer shutDown(session.ErrShutdown)
 	defer context.AfterFunc(ctx, func() { _ = listener.Close() })()
-	running.Go(func() { s.patrol(life) })
+	running.Go(func() { session.Patrol(life, s.inspect) })
 
 	for {
 		accepted, err := listener.Accept()
@@ -72,7 +73,7 @@ func (s *Server) Serve(ctx context.Context, listener net.Listener) error {
 			return err
 		default: // such as being out of file descriptors, which passes
 			s.options.Log.Warn().Err(err).Msg("could not accept a connection")
-			time.Sleep(patrolInterval)
+			time.Sleep(acceptPause)
 		}
 	}
 }
@@ -98,20 +99,10 @@ func (s *Server) serve(ctx context.Context, accepted net.Conn) {
 	c.serve()
 }
 
-// patrol looks after all sockets on one timer, so that a quick request needs none of its own.
-func (s *Server) patrol(ctx context.Context) {
-	ticker := time.NewTicker(patrolInterval)
-	defer ticker.Stop()
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case now := <-ticker.C:
-			s.mu.Lock()
-			for socket := range s.sockets {
-				socket.inspect(now, s.patience)
-			}
-			s.mu.Unlock()
-		}
+func (s *Server) inspect(now time.Time) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for socket := range s.sockets {
+		socket.inspect(now, s.stallPatience)
 	}
 }

@@ -1,11 +1,14 @@
 package pgwire
 
 import (
+	"bytes"
 	"context"
 	"crypto/tls"
 	"errors"
+	"io"
 	"net"
 	"os"
+	"slices"
 	"sync"
 	"time"
 
@@ -65,15 +68,23 @@ func (s *socket) close() {
 	s.end(nil)
 }
 
-// startTLS must follow stopWorking.
-func (s *socket) startTLS(config *tls.Config) error {
-	if len(s.ahead) > 0 {
-		return errUnencrypted
+// startTLS must follow stopWorking. begun is what has been read of the handshake.
+func (s *socket) startTLS(config *tls.Config, begun []byte) (*tls.Conn, error) {
+	secured := tls.Server(resumed{s.raw, io.MultiReader(bytes.NewReader(slices.Concat(begun, s.ahead)), s.raw)}, config)
+	s.conn, s.ahead = secured, nil
+	if err := secured.HandshakeContext(s.ctx); err != nil {
+		return nil, violation("could not accept SSL connection: %w", err)
 	}
-	secured := tls.Server(s.raw, config)
-	s.conn = secured
-	return secured.Handshake()
+	return secured, nil
 }
+
+// resumed is a connection whose first bytes are read again.
+type resumed struct {
+	net.Conn
+	all io.Reader
+}
+
+func (r resumed) Read(p []byte) (int, error) { return r.all.Read(p) }
 
 func (s *socket) Read(p []byte) (n int, err error) {
 	s.stopWorking()
@@ -122,6 +133,8 @@ func (s *socket) stopWorking() {
 		_ = s.raw.SetReadDeadline(time.Time{})
 	}
 }
+
+func (s *socket) encrypted() bool { return s.conn != s.raw }
 
 // inspect is the patrol's visit.
 func (s *socket) inspect(now time.Time, patience time.Duration) {

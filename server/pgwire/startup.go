@@ -25,6 +25,13 @@ const (
 	gssCode    = 1234<<16 | 5680
 )
 
+const (
+	// handshakeRecord starts a TLS handshake. No startup message is long enough to start with it.
+	handshakeRecord = 0x16
+	// protocolName is PostgreSQL's in ALPN.
+	protocolName = "postgresql"
+)
+
 var (
 	errUnencrypted = violation("received unencrypted data after SSL request")
 	errSlowLogin   = sqlerr.New(pgerrcode.QueryCanceled, "canceling authentication due to timeout")
@@ -32,7 +39,11 @@ var (
 
 // start logs the client in, and sets c.session unless it came to cancel a statement.
 func (c *conn) start() error {
-	defer time.AfterFunc(c.server.patience, func() { c.socket.end(errSlowLogin) }).Stop()
+	limit := c.server.loginPatience
+	defer time.AfterFunc(limit, func() { c.socket.end(errSlowLogin.WithDetail("The limit is %s.", limit)) }).Stop()
+	if err := c.acceptDirectTLS(); err != nil {
+		return err
+	}
 	var asked []uint32
 	for {
 		body, err := c.in.body(maxLoginMessage)
@@ -51,7 +62,7 @@ func (c *conn) start() error {
 			return nil
 		case (code == tlsCode || code == gssCode) && !slices.Contains(asked, code):
 			asked = append(asked, code)
-			if err := c.negotiateEncryption(code == tlsCode && c.server.tls != nil); err != nil {
+			if err := c.negotiateEncryption(code == tlsCode && c.server.tls != nil && !c.socket.encrypted()); err != nil {
 				return err
 			}
 		case code>>16 == 3:
@@ -62,23 +73,38 @@ func (c *conn) start() error {
 	}
 }
 
+// acceptDirectTLS serves a client that starts its handshake without asking, as with sslnegotiation=direct.
+func (c *conn) acceptDirectTLS() error {
+	if first, err := c.in.Peek(1); err != nil || first[0] != handshakeRecord {
+		return err
+	}
+	if c.server.tls == nil {
+		return violation("the client began with TLS, and the server has no --tls-cert")
+	}
+	c.socket.stopWorking()
+	begun, _ := c.in.take(c.in.Buffered()) // it is there
+	secured, err := c.socket.startTLS(c.server.tls, begun)
+	if err == nil && secured.ConnectionState().NegotiatedProtocol != protocolName {
+		return violation("received direct SSL connection request without ALPN protocol negotiation extension")
+	}
+	return err
+}
+
 func (c *conn) negotiateEncryption(accept bool) error {
-	if c.in.Buffered() > 0 {
+	c.socket.stopWorking() // or a watcher could take the start of the handshake
+	if c.in.Buffered() > 0 || len(c.socket.ahead) > 0 {
 		return errUnencrypted
 	}
 	if !accept {
 		c.buf = append(c.buf, 'N')
 		return c.flush()
 	}
-	c.socket.stopWorking() // or a watcher could take the start of the handshake
 	c.buf = append(c.buf, 'S')
 	if err := c.flush(); err != nil {
 		return err
 	}
-	if err := c.socket.startTLS(c.server.tls); err != nil {
-		return violation("could not accept SSL connection: %w", err)
-	}
-	return nil
+	_, err := c.socket.startTLS(c.server.tls, nil)
+	return err
 }
 
 func (c *conn) open(version uint32, parameters string) error {

@@ -94,3 +94,34 @@ func TestSettingsStayWithTheirSession(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
+
+func TestCatalogsShareTheTransactionsClock(t *testing.T) {
+	c := hijack(t, start(t, nil).url)
+	c.query("BEGIN")
+	contains(t, c.query("SELECT now() = xact_start FROM pg_stat_activity WHERE pid = pg_backend_pid()"), `row "t"`)
+}
+
+func TestLimitsOnStatementsAndCursors(t *testing.T) {
+	c := hijack(t, start(t, nil).url)
+	c.query("BEGIN; SAVEPOINT s")
+	for what, sql := range map[string]string{"prepared statements": "PREPARE p%d AS SELECT;", "cursors": "DECLARE c%d CURSOR FOR SELECT;"} {
+		var script strings.Builder
+		for i := range 10_000 {
+			fmt.Fprintf(&script, sql, i)
+		}
+		if answer := c.query(script.String()); strings.Contains(answer, "ERROR") {
+			t.Errorf("%s were refused within the limit", what)
+		}
+		contains(t, c.query(fmt.Sprintf(sql, 10_000)), "54000 at 0: a session can have at most 10000 "+what)
+		c.query("ROLLBACK TO s")
+	}
+}
+
+func TestTuningSettingsAreAccepted(t *testing.T) {
+	f := start(t, nil)
+	var script string
+	must(t, pgtest.Connect(t, f.source).QueryRow(t.Context(), `SELECT string_agg(format('SET %s = %L', name, setting), ';')
+		FROM pg_settings WHERE category LIKE 'Query Tuning%' AND name NOT IN ('enable_distinct_reordering', 'enable_group_by_reordering',
+			'enable_presorted_aggregate', 'enable_self_join_elimination')`).Scan(&script)) // those are newer than PostgreSQL 15
+	pgtest.Exec(t, f.url, script)
+}

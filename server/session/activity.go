@@ -38,6 +38,13 @@ func (a *activity) rest(state, application string) {
 	}
 }
 
+// maxShownQuery keeps one client's huge statement from slowing everyone's look at pg_stat_activity.
+const maxShownQuery = 16 << 10
+
+func shortened(query string) string {
+	return strings.ToValidUTF8(query[:min(len(query), maxShownQuery)], "")
+}
+
 func (m *Manager) sortedSessions() []*Session {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -62,7 +69,7 @@ func (s *Session) activityRows() (rows []viewRow) {
 			maps.Copy(row, viewRow{
 				"client_addr": host(other.login.Remote), "client_port": port(other.login.Remote), "backend_start": instant(other.opened),
 				"xact_start": instant(a.transaction), "query_start": instant(a.started), "state_change": instant(a.changed),
-				"state": value.OfText(a.state), "query": value.OfText(withoutPassword(a.query)), "backend_type": value.OfText("client backend"),
+				"state": value.OfText(a.state), "query": value.OfText(withoutPassword(shortened(a.query))), "backend_type": value.OfText("client backend"),
 			})
 		}
 		rows = append(rows, row)

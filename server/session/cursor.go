@@ -1,6 +1,7 @@
 package session
 
 import (
+	"context"
 	"math"
 	"slices"
 
@@ -33,7 +34,7 @@ func (s *Session) declare(outer *portal, stmt *pg_query.DeclareCursorStmt) (err 
 	case options&holdOption == 0 && !s.tx.inBlock():
 		return errOutsideBlock("DECLARE CURSOR")
 	}
-	p := &portal{name: stmt.Portalname, statement: outer.statement, text: outer.statement.Text, options: options, started: true}
+	p := &portal{name: stmt.Portalname, statement: outer.statement, text: outer.statement.Text, options: options}
 	if p.layout, err = newLayout(query.columns, nil, s.settings); err != nil {
 		return err
 	}
@@ -44,7 +45,10 @@ func (s *Session) declare(outer *portal, stmt *pg_query.DeclareCursorStmt) (err 
 		p.kept = spool.New(s.manager.config.TempDir, 1, len(query.columns))
 	}
 	// Each FETCH chooses its own formats, so the source must not encode the rows.
-	if p.result, err = s.runQuery(s.outlive(p), query, outer.arguments, nil); err != nil {
+	run := func(ctx context.Context, _ *portal) (result, error) {
+		return s.runQuery(ctx, query, outer.arguments, nil)
+	}
+	if err := s.outlive(p, run); err != nil {
 		return err
 	}
 	if options&holdOption != 0 && s.tx.state == implicitTransaction {
@@ -98,7 +102,7 @@ func (s *Session) fetch(running *portal, stmt *pg_query.FetchStmt) (result, erro
 }
 
 // openForFetch readies p, which Bind rather than DECLARE may have made.
-func (s *Session) openForFetch(running, p *portal, move bool) (err error) {
+func (s *Session) openForFetch(running, p *portal, move bool) error {
 	switch {
 	case p.broken || p == running || p.layout.Columns == nil || p.statement.Node.GetFetchStmt() != nil:
 		return p.errBroken()
@@ -110,10 +114,7 @@ func (s *Session) openForFetch(running, p *portal, move bool) (err error) {
 		s.link(p)
 		return nil
 	}
-	p.started = true
-	p.result, err = s.start(s.outlive(p), p)
-	p.broken = err != nil
-	return err
+	return s.outlive(p, s.start)
 }
 
 // planFetch turns a direction and a count into the rows to visit.

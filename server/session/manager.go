@@ -62,12 +62,12 @@ func NewManager(config Config) *Manager {
 		config:   config,
 		started:  time.Now(),
 		scripts:  newScriptCache(),
-		system:   pgcatalog.New(slices.Concat(sessionViewTables(), admin.Views())),
+		system:   pgcatalog.New(slices.Concat(sessionViewTables(), admin.Views()), config.Sources.Memory),
 		sessions: map[int32]*Session{},
 	}
 	var patrolling context.Context
 	patrolling, m.endPatrol = context.WithCancel(context.Background())
-	go m.patrol(patrolling)
+	go Patrol(patrolling, m.inspect)
 	return m
 }
 

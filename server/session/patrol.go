@@ -80,8 +80,8 @@ func (m *Manager) Drain(ctx context.Context) {
 	}
 }
 
-// patrol looks after all sessions on one timer, so that a statement needs none of its own.
-func (m *Manager) patrol(ctx context.Context) {
+// Patrol calls inspect at short intervals until ctx ends. With one timer for all clients, a quick request needs none of its own.
+func Patrol(ctx context.Context, inspect func(now time.Time)) {
 	ticker := time.NewTicker(patrolInterval)
 	defer ticker.Stop()
 	for {
@@ -89,7 +89,7 @@ func (m *Manager) patrol(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case now := <-ticker.C:
-			m.inspect(now)
+			inspect(now)
 		}
 	}
 }
@@ -107,17 +107,24 @@ func (m *Manager) inspect(now time.Time) {
 func (s *Session) inspect(now time.Time, denied error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	a, limit := &s.activity, s.manager.config.Limits.Statement
+	a, limits := &s.activity, s.manager.config.Limits
+	// The state does not tell: a client may fall silent before its Sync.
+	if s.running || !s.seenSilent || s.silentSince.Before(a.changed) {
+		s.seenSilent, s.silentSince = !s.running, now
+	}
+	silent := now.Sub(s.silentSince)
 	switch {
 	case errors.Is(denied, access.ErrLoginEnded):
 		s.Terminate(denied)
-	case s.manager.draining.Load() && (a.state == idle || a.state != active && now.Sub(a.changed) > drainPause):
+	case s.manager.draining.Load() && (a.state == idle || silent > drainPause):
 		s.Terminate(ErrShutdown)
+	case s.holding && silent > limits.IdleHolding:
+		s.Terminate(errIdleInTransaction.WithDetail("The server's limit, --idle-transaction-timeout, is %s.", limits.IdleHolding))
 	case !s.running:
 	case denied != nil:
 		s.interrupt(denied)
-	case now.Sub(a.started) > limit && !a.awaitsJob:
-		s.interrupt(errTimeout.WithDetail("The server's limit, --query-timeout, is %s.", limit))
+	case now.Sub(a.started) > limits.Statement && !a.awaitsJob:
+		s.interrupt(errTimeout.WithDetail("The server's limit, --query-timeout, is %s.", limits.Statement))
 	}
 }
 

@@ -1,7 +1,6 @@
 package session
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -113,11 +112,18 @@ func (p *portal) errBroken() error {
 	return sqlerr.New(pgerrcode.ObjectNotInPrerequisiteState, `portal "%s" cannot be run`, p.name)
 }
 
-// outlive gives the context for rows that later statements go on reading.
-func (s *Session) outlive(p *portal) (ctx context.Context) {
+// outlive starts rows that later statements go on reading.
+func (s *Session) outlive(p *portal, start func(context.Context, *portal) (result, error)) (err error) {
+	var ctx context.Context
 	ctx, p.stop = context.WithCancelCause(s.life)
 	s.link(p)
-	return ctx
+	p.started = true
+	if p.result, err = start(ctx, p); err != nil {
+		p.broken = true
+		return err
+	}
+	s.outliving = append(s.outliving, p)
+	return nil
 }
 
 // link makes cancelling the running statement stop p's rows too.
@@ -137,21 +143,24 @@ func (s *Session) execute(p *portal, maxRows int64) (suspended bool, err error) 
 		return false, p.errBroken()
 	case p.started:
 		s.link(p)
-	default:
-		ctx := s.ctx
-		if maxRows > 0 {
-			ctx = s.outlive(p)
+	case maxRows > 0:
+		if err := s.outlive(p, s.start); err != nil {
+			return false, err
 		}
+	default:
 		p.started = true
-		if p.result, err = s.start(ctx, p); err != nil {
+		if p.result, err = s.start(s.ctx, p); err != nil {
 			p.broken = true
 			return false, err
 		}
 	}
 	count := p.count
 	if p.layout.Columns != nil {
-		if count, err = s.sendRows(p, maxRows); err != nil || maxRows > 0 && count == maxRows {
-			return err == nil, err
+		if count, err = s.sendRows(p, maxRows); err != nil {
+			p.close() // it may be older than the savepoint that the transaction returns to
+			return false, err
+		} else if maxRows > 0 && count == maxRows {
+			return true, nil
 		}
 	}
 	if !p.counted {
@@ -241,22 +250,16 @@ func (s *Session) drain(p *portal) error {
 }
 
 // streamingPortals lists those that may be holding a connection of the source, oldest first.
-func (s *Session) streamingPortals() (streaming []*portal) {
-	for p := range s.portals.all {
-		if p.rows != nil && p.streams {
-			streaming = append(streaming, p)
-		}
-	}
-	slices.SortFunc(streaming, func(a, b *portal) int { return cmp.Compare(a.serial, b.serial) })
-	return streaming
+func (s *Session) streamingPortals() []*portal {
+	s.outliving = slices.DeleteFunc(s.outliving, func(p *portal) bool { return p.rows == nil || !p.streams })
+	return s.outliving
 }
 
 // makeRoom drains portals until fewer than limit are streaming, so that a session never waits for a connection that it
 // holds itself.
 func (s *Session) makeRoom(limit int) error {
-	streaming := s.streamingPortals()
-	for ; len(streaming) >= limit; streaming = streaming[1:] {
-		if err := s.drain(streaming[0]); err != nil {
+	for len(s.streamingPortals()) >= limit {
+		if err := s.drain(s.outliving[0]); err != nil {
 			return err
 		}
 	}

@@ -213,6 +213,6 @@ func (s *Session) runSystem(ctx context.Context, version *catalog.Version, proje
 func (s *Session) catalogRequest(version *catalog.Version, project *catalog.Project, query *tree.Query, args arguments) *pgcatalog.Request {
 	return &pgcatalog.Request{
 		Version: version, Project: project, User: s.login.Who.Name, SearchPath: s.settings.SearchPath, Settings: s.settings.Options.Settings,
-		Query: query, Params: args.values,
+		Query: query, Params: args.values, Now: s.tx.start,
 	}
 }

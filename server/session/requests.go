@@ -196,6 +196,7 @@ func (s *Session) Sync() (status byte) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.holding = s.holdsSource()
 	s.activity.rest(state, s.settings.Application)
 	return status
 }

@@ -53,9 +53,10 @@ type Session struct {
 	initial  *setting.Values
 	reported *setting.Values // as the client knows them
 
-	tx       transaction
-	prepared registry[prepared]
-	portals  registry[portal]
+	tx        transaction
+	prepared  registry[prepared]
+	portals   registry[portal]
+	outliving []*portal // those whose rows may outlast a statement, oldest first
 
 	// ctx is the running statement's. It is reused until it is cancelled, so that a statement need not make one.
 	ctx    context.Context
@@ -65,12 +66,19 @@ type Session struct {
 	mu        sync.Mutex // guards these, which other sessions use
 	activity  activity
 	running   bool
+	holding   bool                    // holdsSource, as of the last statement or Sync
 	interrupt context.CancelCauseFunc // of ctx
+
+	seenSilent  bool // by the patrol, at its last visit
+	silentSince time.Time
 }
 
 var (
 	errCanceled = sqlerr.From(context.Canceled)
 	errTimeout  = sqlerr.From(context.DeadlineExceeded)
+
+	errIdle              = sqlerr.New(pgerrcode.IdleSessionTimeout, "terminating connection due to idle-session timeout")
+	errIdleInTransaction = sqlerr.New(pgerrcode.IdleInTransactionSessionTimeout, "terminating connection due to idle-in-transaction timeout")
 )
 
 // Context ends when the session has been terminated.
@@ -135,7 +143,7 @@ func (s *Session) settle(err *error) {
 
 func (s *Session) endStatement() {
 	s.mu.Lock()
-	s.running = false
+	s.running, s.holding = false, s.holdsSource()
 	s.mu.Unlock()
 	if s.timer != nil && !s.timer.Stop() {
 		s.ctx = nil // the timeout is about to cancel it
@@ -166,18 +174,21 @@ func (s *Session) cancel() {
 func (s *Session) awaitClient() {
 	s.stopTimer()
 	s.confine()
-	limit, code, what := s.settings.IdleTimeout, pgerrcode.IdleSessionTimeout, "idle-session"
+	limit, cause := s.settings.IdleTimeout, errIdle
 	if s.tx.state != noTransaction {
-		limit, code, what = s.settings.IdleInTransactionTimeout, pgerrcode.IdleInTransactionSessionTimeout, "idle-in-transaction"
-		if most := s.manager.config.Limits.IdleHolding; (limit == 0 || limit > most) && (s.tx.snapshot != nil || len(s.streamingPortals()) > 0) {
-			limit = most
-		}
+		limit, cause = s.settings.IdleInTransactionTimeout, errIdleInTransaction
 	}
 	if limit > 0 {
-		cause := sqlerr.New(code, "terminating connection due to %s timeout", what).WithDetail("The limit is %s.", limit)
-		s.timer = time.AfterFunc(limit, func() { s.Terminate(cause) })
+		s.endAfter(limit, cause)
 	}
 }
+
+func (s *Session) endAfter(limit time.Duration, cause *sqlerr.Error) {
+	s.timer = time.AfterFunc(limit, func() { s.Terminate(cause.WithDetail("The limit is %s.", limit)) })
+}
+
+// holdsSource reports whether the session may be keeping a connection of the source from other clients.
+func (s *Session) holdsSource() bool { return s.tx.snapshot != nil || len(s.streamingPortals()) > 0 }
 
 func (s *Session) notice(message string) {
 	if !s.settings.HideNotices {

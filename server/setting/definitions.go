@@ -131,19 +131,24 @@ func inertSettings() (inert []*Definition) {
 		}
 	}
 	add(boolean, "on", `check_function_bodies enable_bitmapscan enable_hashagg enable_hashjoin enable_indexonlyscan enable_indexscan
-		enable_material enable_mergejoin enable_nestloop enable_seqscan enable_sort escape_string_warning geqo jit row_security synchronize_seqscans`)
+		enable_material enable_mergejoin enable_nestloop enable_seqscan enable_sort escape_string_warning geqo jit row_security synchronize_seqscans
+		enable_async_append enable_gathermerge enable_incremental_sort enable_memoize enable_parallel_append enable_parallel_hash
+		enable_partition_pruning enable_tidscan parallel_leader_participation`)
+	add(boolean, "off", "enable_partitionwise_aggregate enable_partitionwise_join force_parallel_mode")
 	add(timeout, "0", "client_connection_check_interval lock_timeout")
 	add(anyText, "0", "tcp_keepalives_count tcp_keepalives_idle tcp_keepalives_interval tcp_user_timeout")
 	add(anyText, "", "default_tablespace temp_tablespaces")
-	add(anyText, "on", "synchronous_commit")
-	add(anyText, "heap", "default_table_access_method")
-	add(anyText, "auto", "plan_cache_mode")
-	add(anyText, "C", "lc_messages")
-	add(anyText, "2", "max_parallel_workers_per_gather")
-	add(anyText, "4", "random_page_cost")
-	add(anyText, "8", "from_collapse_limit join_collapse_limit")
-	add(anyText, "0.1", "cursor_tuple_fraction")
-	add(anyText, "4MB", "work_mem")
+	for pair := range strings.FieldsSeq(`constraint_exclusion=partition cpu_index_tuple_cost=0.005 cpu_operator_cost=0.0025 cpu_tuple_cost=0.01
+		cursor_tuple_fraction=0.1 default_statistics_target=100 default_table_access_method=heap effective_cache_size=4GB
+		effective_io_concurrency=1 from_collapse_limit=8 geqo_effort=5 geqo_generations=0 geqo_pool_size=0 geqo_seed=0 geqo_selection_bias=2
+		geqo_threshold=12 hash_mem_multiplier=2 jit_above_cost=100000 jit_inline_above_cost=500000 jit_optimize_above_cost=500000
+		join_collapse_limit=8 lc_messages=C maintenance_work_mem=64MB max_parallel_workers=8 max_parallel_workers_per_gather=2
+		min_parallel_index_scan_size=512kB min_parallel_table_scan_size=8MB parallel_setup_cost=1000 parallel_tuple_cost=0.1
+		plan_cache_mode=auto random_page_cost=4 recursive_worktable_factor=10 seq_page_cost=1 ssl_renegotiation_limit=0
+		synchronous_commit=on temp_buffers=8MB work_mem=4MB`) {
+		name, boot, _ := strings.Cut(pair, "=")
+		add(anyText, boot, name)
+	}
 	return inert
 }
 

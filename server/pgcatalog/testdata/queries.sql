@@ -43,6 +43,12 @@ SELECT typname FROM pg_type WHERE typinput = 'array_in'::regproc AND oid BETWEEN
 SELECT format_type(1700, 655366), format_type(1042, -1), format_type(1043, 14), format_type(1015, 14), format_type(0, NULL), format_type(99, 1), format_type(NULL, 1);
 SELECT pg_get_function_arguments(oid), pg_get_function_result(oid), prokind FROM pg_proc WHERE proname = 'sqrt' ORDER BY 1;
 SELECT 'int'::regtype, 'varchar(3)[]'::regtype, 'mood[]'::regtype, 23::regtype, 'int8'::regtype::oid, 'pg_class'::regclass::int, 99::regclass, pg_typeof(1.5);
+SELECT 'sqrt(numeric)'::regprocedure, 'round( numeric, int )'::regprocedure, 'now()'::regprocedure, pg_get_function_result('sqrt(float8)'::regprocedure), to_regproc('sqrt');
+SELECT pg_typeof(relnatts + 1), pg_typeof(count(*)) FROM pg_class WHERE relname = 'part' GROUP BY relnatts;
+SELECT 'mood[][]'::regtype, has_function_privilege('sqrt(numeric)', 'execute'), has_column_privilege('part', 99::int2, 'select');
+SELECT oid::regclass::varchar(3), oid::regclass::char(5), format('TABLE %s', oid::regclass), quote_literal(oid::regclass), json_build_object('name', oid::regclass)
+FROM pg_class WHERE relname = 'part';
+SELECT array_position(indkey, 2::int2), array_position(indkey::int2[], 1::int2), array_position(indkey, 9::int2) FROM pg_index WHERE indrelid = 'part'::regclass;
 SELECT to_regclass('nothing'), to_regclass('"Odd Names".maker'), to_regtype('nothing'), to_regnamespace('public'), 'public'::regnamespace::oid;
 SELECT word, catcode FROM pg_get_keywords() WHERE word LIKE 'sel%' OR word = 'abort' ORDER BY 1;
 SELECT name, utc_offset FROM pg_timezone_names WHERE name IN ('Asia/Tokyo', 'UTC') ORDER BY 1;
@@ -109,6 +115,10 @@ SELECT typname FROM pg_type WHERE oid IN (16, 700, 1700, 2950) ORDER BY oid DESC
 
 -- Errors.
 SELECT 'nothing'::regclass;
+SELECT 'elsewhere.public.part'::regclass;
+SELECT has_column_privilege('part', 'nothing', 'select');
+SELECT 'sqrt'::regproc;
+SELECT 'sqrt(text)'::regprocedure;
 SELECT has_table_privilege('nothing', 'select');
 SELECT has_table_privilege('part', 'eat');
 SELECT (SELECT relname FROM pg_class) FROM pg_am;
