@@ -139,10 +139,10 @@ func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
 		inputs[i] = &input{Manifest: part, maps: map[int][]uint32{}}
 	}
 	// The maps last while the cuboids are made, which takes the rest of the memory.
-	space := d.files.Segments.Space(c.Limits.Memory / 4)
-	defer space.Close()
+	maps := d.files.Segments.Space(c.Limits.Memory / 4)
+	defer maps.Close()
 	for _, attribute := range slices.Compact(slices.Sorted(slices.Values(slices.Concat(c.Cuboids...)))) {
-		if err := d.unite(ctx, inputs, attribute, space); err != nil {
+		if err := d.unite(ctx, inputs, attribute, maps); err != nil {
 			return err
 		}
 	}
@@ -150,7 +150,9 @@ func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
 }
 
 // unite gives the draft the dictionary of the values of one attribute that the inputs use.
-func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, space *disk.Space) error {
+func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, forMaps *disk.Space) error {
+	space := d.files.Segments.Space(TableMemory(d.limits.Memory))
+	defer space.Close()
 	members := make([]dict.Member, len(inputs))
 	err := disk.Parallel(ctx, d.limits.Workers, len(inputs), func(_ context.Context, _, i int) (err error) {
 		members[i], err = inputs[i].member(attribute, d.cube.Attributes[attribute].Expr.Type, space)
@@ -159,7 +161,7 @@ func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, space
 	if err != nil {
 		return err
 	}
-	united, maps, err := dict.Union(ctx, members, d.limits.Workers, space)
+	united, maps, err := dict.Union(ctx, members, dict.Means{Workers: d.limits.Workers, Maps: forMaps, Values: space})
 	if err != nil {
 		return err
 	}

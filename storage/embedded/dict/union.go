@@ -27,16 +27,22 @@ type Member struct {
 
 func (m *Member) uses(code int) bool { return m.Used == nil || m.Used[code] != 0 }
 
+// Means are what a union may use. Nothing else in it grows with the dictionaries.
+type Means struct {
+	Workers      int
+	Maps, Values *disk.Space
+}
+
 // Union gives the dictionary of the values that some others use, and for each the map to it, which keeps the order of the
-// codes in use. A map is nil if it would change nothing. Whatever grows with the dictionaries lies in space.
-func Union(ctx context.Context, members []Member, workers int, space *disk.Space) (*Dictionary, [][]uint32, error) {
-	u, maps := &union{t: members[0].Type, space: space}, make([][]uint32, len(members))
+// codes in use. A map is nil if it would change nothing.
+func Union(ctx context.Context, members []Member, means Means) (*Dictionary, [][]uint32, error) {
+	u, maps := &union{Means: means, t: members[0].Type}, make([][]uint32, len(members))
 	byID := u.admit(members)
 	if only := u.members[0]; len(u.members) == 1 && !slices.Contains(only.Used, 0) {
 		return only.Dictionary, maps, nil
 	}
 	for _, m := range u.members {
-		memory, err := space.Bytes(4 * m.Len())
+		memory, err := u.Maps.Bytes(4 * m.Len())
 		if err != nil {
 			return nil, nil, err
 		}
@@ -46,16 +52,16 @@ func Union(ctx context.Context, members []Member, workers int, space *disk.Space
 		maps[i] = byID[m.ID].mapping
 	}
 	u.cut()
-	if err := disk.Parallel(ctx, workers, len(u.ranges), func(_ context.Context, _, i int) error { return u.unite(i) }); err != nil {
+	if err := disk.Parallel(ctx, u.Workers, len(u.ranges), func(_ context.Context, _, i int) error { return u.unite(i) }); err != nil {
 		return nil, nil, err
 	}
-	united, err := u.join(ctx, workers)
+	united, err := u.join(ctx)
 	return united, maps, err
 }
 
 type union struct {
+	Means
 	t       value.Type
-	space   *disk.Space
 	members []*Member // no two alike
 	ranges  []valueRange
 }
@@ -139,13 +145,13 @@ func (u *union) unite(index int) (err error) {
 		column.Translate(m.mapping[r.codes[i].Start:][:r.codes[i].Count], places)
 	}
 	if r.values, r.twins = sorted.Values, sorted.Twins; len(u.ranges) > 1 && r.values.Rows > 0 {
-		r.values, err = column.Concat([]*column.Column{r.values}, u.space.Bytes)
+		r.values, err = column.Concat([]*column.Column{r.values}, u.Values.Bytes)
 	}
 	return err
 }
 
 // join puts the ranges end to end.
-func (u *union) join(ctx context.Context, workers int) (_ *Dictionary, err error) {
+func (u *union) join(ctx context.Context) (_ *Dictionary, err error) {
 	var parts []*column.Column
 	count, null, twins := uint32(0), false, false
 	for i := range u.ranges {
@@ -161,11 +167,11 @@ func (u *union) join(ctx context.Context, workers int) (_ *Dictionary, err error
 	}
 	values := u.ranges[0].values
 	if int(count) > values.Rows {
-		if values, err = column.Concat(parts, u.space.Bytes); err != nil {
+		if values, err = column.Concat(parts, u.Values.Bytes); err != nil {
 			return nil, err
 		}
 	}
-	return newDictionary(u.t, values, null, twins), disk.Parallel(ctx, workers, len(u.ranges)-1, func(_ context.Context, _, index int) error {
+	return newDictionary(u.t, values, null, twins), disk.Parallel(ctx, u.Workers, len(u.ranges)-1, func(_ context.Context, _, index int) error {
 		r := &u.ranges[index+1]
 		for i, m := range u.members {
 			codes := m.mapping[r.codes[i].Start:][:r.codes[i].Count]

@@ -62,7 +62,7 @@ func TestUnionIsTheDictionaryOfTheUsedValues(t *testing.T) {
 func checkUnion(t *testing.T, members []Member, wanted []value.Value) error {
 	space := disk.NewSpace(disk.OS{}, t.TempDir(), 100<<10)
 	defer space.Close()
-	got, maps, err := Union(t.Context(), members, 2, space)
+	got, maps, err := Union(t.Context(), members, Means{Workers: 2, Maps: space, Values: space})
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ func (n *lane) flush(ctx context.Context) error {
 	for i := range parts {
 		parts[i] = &segment.Manifest{Dictionaries: f.dictionaries, Cuboids: make([]*segment.Cuboid, len(n.Cuboids))}
 	}
-	writers := make([]build.TableWriter, (len(n.workers)+len(n.lanes)-1)/len(n.lanes))
+	writers := make([]build.TableWriter, (len(n.workers)-1)/int(n.inUse.Load())+1)
 	err := disk.Parallel(ctx, len(writers), len(pieces)*len(n.fed), func(_ context.Context, worker, task int) error {
 		part, fed := task/len(n.fed), task%len(n.fed)
 		t := &n.tables[pieces[part]][fed]

@@ -15,10 +15,10 @@ import (
 type lane struct {
 	*loader
 	// gate is held for reading during a batch, and for writing during a flush.
-	gate   sync.RWMutex
-	coders map[int]*coder // by attribute of the fact rows
-	tables [][]table      // by piece, and index into plan.fed
-	bytes  atomic.Int64
+	gate        sync.RWMutex
+	coders      map[int]*coder // by attribute of the fact rows
+	tables      [][]table      // by piece, and index into plan.fed
+	bytes, rows atomic.Int64
 }
 
 type coder struct {
@@ -48,10 +48,27 @@ func (n *lane) clear() {
 		n.tables[piece] = make([]table, len(n.fed))
 	}
 	n.bytes.Store(0)
+	n.rows.Store(0)
 }
 
-func (n *lane) isFull() bool {
-	return n.bytes.Load() > build.TableMemory(n.Limits.Memory)/int64(len(n.lanes))
+func (n *lane) memory() int64 { return build.TableMemory(n.Limits.Memory) / int64(n.inUse.Load()) }
+
+func (n *lane) isFull() bool { return n.bytes.Load() > n.memory() }
+
+// hardlyGroups reports whether a table has nearly a group for each row, so that a smaller one would do as well.
+func (n *lane) hardlyGroups() bool {
+	for fed := range n.fed {
+		groups := 0
+		for _, tables := range n.tables {
+			if t := tables[fed].Table; t != nil {
+				groups += t.Len()
+			}
+		}
+		if 2*int64(groups) > n.rows.Load() {
+			return true
+		}
+	}
+	return false
 }
 
 func (n *lane) resize(known *int, now int) {
@@ -69,7 +86,13 @@ func (n *lane) add(w *worker, piece int) error {
 	if !n.isFull() {
 		return nil
 	}
-	return n.flush(n.ctx)
+	apart := n.hardlyGroups()
+	err := n.flush(n.ctx)
+	if apart {
+		// That table is most of the work, and only one worker at a time can fill or sort it.
+		n.inUse.Store(int32(len(n.lanes)))
+	}
+	return err
 }
 
 func (n *lane) feed(w *worker, piece int) error {
@@ -83,6 +106,7 @@ func (n *lane) feed(w *worker, piece int) error {
 		n.resize(&c.bytes, c.Size())
 		c.Unlock()
 	}
+	n.rows.Add(int64(w.rows))
 	tables := n.tables[piece]
 	w.pending = w.pending[:0]
 	for i := range tables {
@@ -112,7 +136,7 @@ func (n *lane) accumulate(w *worker, t *table, s *shape) error {
 		t.Reset(sizes, build.DirectEntries/n.Pieces, n.measures)
 	}
 	t.Widen(sizes)
-	t.Expect(sizes, build.TableMemory(n.Limits.Memory)/int64(len(n.lanes)*n.Pieces))
+	t.Expect(sizes, n.memory()/int64(n.Pieces))
 	groups := t.Assign(digits, column.Span(0, w.rows))
 	for i, measure := range t.Measures {
 		if err := measure.Add(groups, t.Len(), w.arguments[i]); err != nil {

@@ -26,9 +26,11 @@ type loader struct {
 	scratch  *segment.Pack
 
 	workers []worker
-	lanes   []*lane
-	pieces  []piece
-	ended   bool
+	// lanes has one for each worker, of which only the first few are in use.
+	lanes  []*lane
+	inUse  atomic.Int32
+	pieces []piece
+	ended  bool
 }
 
 // piece is what has been loaded for one segment.
@@ -64,7 +66,8 @@ func New(ctx context.Context, files build.Files, spec *storage.Load) (storage.Lo
 		l.pieces[i].unmatched, l.pieces[i].orphaned = make([]atomic.Bool, len(p.lookups)), make([]atomic.Bool, len(p.lookups))
 	}
 	// Workers share tables as long as there are enough of those for each to find one free.
-	l.lanes = make([]*lane, (len(l.workers)+len(p.fed)-1)/len(p.fed))
+	l.inUse.Store(int32((len(l.workers) + len(p.fed) - 1) / len(p.fed)))
+	l.lanes = make([]*lane, len(l.workers))
 	for i := range l.lanes {
 		l.lanes[i] = newLane(l)
 	}
@@ -84,7 +87,7 @@ func (l *loader) Add(worker, piece int, batch *value.Batch) error {
 	if err := w.readArguments(); err != nil {
 		return err
 	}
-	return l.lanes[worker%len(l.lanes)].add(w, piece)
+	return l.lanes[worker%int(l.inUse.Load())].add(w, piece)
 }
 
 // Finish implements storage.Loader.

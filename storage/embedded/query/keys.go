@@ -114,7 +114,7 @@ func (k *key) union(ctx context.Context) (*union, error) {
 	for i, v := range k.views {
 		members[i].Dictionary = v.values
 	}
-	values, maps, err := dict.Union(ctx, members, runtime.GOMAXPROCS(0), nil)
+	values, maps, err := dict.Union(ctx, members, dict.Means{Workers: runtime.GOMAXPROCS(0)})
 	if err != nil {
 		return nil, err
 	}
