@@ -6,22 +6,21 @@ import (
 	"slices"
 
 	"github.com/cubist-db/cubist/catalog"
-	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
-	"github.com/cubist-db/cubist/storage/embedded/column"
 	"github.com/cubist-db/cubist/storage/embedded/dict"
 	"github.com/cubist-db/cubist/storage/embedded/disk"
 	"github.com/cubist-db/cubist/storage/embedded/distinct"
-	"github.com/cubist-db/cubist/storage/embedded/kernel"
 	"github.com/cubist-db/cubist/storage/embedded/segment"
 )
 
 // Combination asks for one segment that has the cells of several.
 type Combination struct {
 	Cube *catalog.Cube
-	// Parts are segments, or what a load has flushed. Their dictionaries may have values that no cell uses.
+	// Parts are segments, or what a load has flushed.
 	Parts []*segment.Manifest
-	Rows  int64
+	// File is nil, or holds the only part, which has just the Cuboids. The draft takes it over.
+	File *segment.Writer
+	Rows int64
 	// Marks are those of the new segment's Manifest.Distinct.
 	Marks map[int]distinct.Mark
 	// Cuboids must each be within one of every part's.
@@ -49,35 +48,6 @@ func (in *input) parentOf(attributes []int) (best *segment.Cuboid, err error) {
 		return nil, fmt.Errorf("no cuboid of segment %s has the attributes %v", in.ID, attributes)
 	}
 	return best, nil
-}
-
-// member gives the input's dictionary of an attribute, with the codes that some cell has.
-func (in *input) member(attribute int, t value.Type, space *disk.Space) (m dict.Member, err error) {
-	cuboid, err := in.parentOf([]int{attribute})
-	if err != nil {
-		return m, err
-	}
-	if m.Dictionary, err = in.Dictionaries[attribute].Load(t); err != nil {
-		return m, err
-	}
-	if m.Used, err = space.Bytes(m.Len()); err != nil {
-		return m, err
-	}
-	position, codes := slices.Index(cuboid.Attributes, attribute), make([]uint32, kernel.BatchRows)
-	for _, chunk := range cuboid.Chunks {
-		cells, err := chunk.Cells()
-		if err != nil {
-			return m, err
-		}
-		for start := 0; start < cells.Rows; start += len(codes) {
-			rows := column.Span(start, min(start+len(codes), cells.Rows))
-			column.Get(codes, cells.Codes[position], rows, 0)
-			for _, code := range codes[:rows.Count] {
-				m.Used[code] = 1
-			}
-		}
-	}
-	return m, nil
 }
 
 // Merge implements storage.Store.
@@ -131,6 +101,9 @@ func (f Files) Combine(ctx context.Context, c *Combination) (storage.Draft, erro
 }
 
 func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
+	if c.File != nil {
+		return d.takeOver(c.File, c.Parts[0])
+	}
 	if d.writer, err = d.files.Segments.Create(); err != nil {
 		return err
 	}
@@ -149,18 +122,26 @@ func (d *draft) combine(ctx context.Context, c *Combination) (err error) {
 	return d.addCuboids(ctx, inputs, c.Cuboids, func() {})
 }
 
-// unite gives the draft the dictionary of the values of one attribute that the inputs use.
-func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, forMaps *disk.Space) error {
+func (d *draft) takeOver(file *segment.Writer, part *segment.Manifest) error {
+	d.writer, d.manifest.Dictionaries, d.manifest.Cuboids = file, part.Dictionaries, part.Cuboids
+	for attribute := range part.Dictionaries {
+		if err := d.noteExtent(attribute); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unite gives the draft the dictionary of one attribute's values in all the inputs.
+func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, forMaps *disk.Space) (err error) {
+	members := make([]dict.Member, len(inputs))
+	for i, in := range inputs {
+		if members[i].Dictionary, err = in.Dictionaries[attribute].Load(d.cube.Attributes[attribute].Expr.Type); err != nil {
+			return err
+		}
+	}
 	space := d.files.Segments.Space(TableMemory(d.limits.Memory))
 	defer space.Close()
-	members := make([]dict.Member, len(inputs))
-	err := disk.Parallel(ctx, d.limits.Workers, len(inputs), func(_ context.Context, _, i int) (err error) {
-		members[i], err = inputs[i].member(attribute, d.cube.Attributes[attribute].Expr.Type, space)
-		return err
-	})
-	if err != nil {
-		return err
-	}
 	united, maps, err := dict.Union(ctx, members, dict.Means{Workers: d.limits.Workers, Maps: forMaps, Values: space})
 	if err != nil {
 		return err
@@ -168,5 +149,8 @@ func (d *draft) unite(ctx context.Context, inputs []*input, attribute int, forMa
 	for i, in := range inputs {
 		in.maps[attribute] = maps[i]
 	}
-	return d.addDictionary(attribute, united)
+	if d.manifest.Dictionaries[attribute], err = d.writer.WriteDictionary(united); err != nil {
+		return err
+	}
+	return d.noteExtent(attribute)
 }

@@ -11,7 +11,6 @@ import (
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/storage"
 	"github.com/cubist-db/cubist/storage/embedded/accum"
-	"github.com/cubist-db/cubist/storage/embedded/dict"
 	"github.com/cubist-db/cubist/storage/embedded/disk"
 	"github.com/cubist-db/cubist/storage/embedded/distinct"
 	"github.com/cubist-db/cubist/storage/embedded/segment"
@@ -52,15 +51,20 @@ type draft struct {
 	samples  map[*segment.Cuboid]*sample
 }
 
-func (d *draft) addDictionary(attribute int, values *dict.Dictionary) (err error) {
-	if values.Type.Is(value.Timestamptz) {
-		first, end := values.Search(value.OfInt(math.MinInt64), true), values.Search(value.OfInt(math.MaxInt64), false)
-		if first < end {
-			d.extents[attribute] = [2]int64{values.Value(first).Int(), values.Value(end - 1).Int()}
-		}
+// noteExtent records the least and greatest finite values of an attribute whose meaning depends on the time zone.
+func (d *draft) noteExtent(attribute int) error {
+	t := d.cube.Attributes[attribute].Expr.Type
+	if !t.Is(value.Timestamptz) {
+		return nil
 	}
-	d.manifest.Dictionaries[attribute], err = d.writer.WriteDictionary(values)
-	return err
+	values, err := d.manifest.Dictionaries[attribute].Load(t)
+	if err != nil {
+		return err
+	}
+	if first, end := values.Search(value.OfInt(math.MinInt64), true), values.Search(value.OfInt(math.MaxInt64), false); first < end {
+		d.extents[attribute] = [2]int64{values.Value(first).Int(), values.Value(end - 1).Int()}
+	}
+	return nil
 }
 
 func (d *draft) sizesOf(attributes []int) []int {

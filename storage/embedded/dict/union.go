@@ -19,7 +19,7 @@ const (
 // Member is one of the dictionaries of a union.
 type Member struct {
 	*Dictionary
-	// Used is nil, or has 0 for each code that is to be left out. Union may set more.
+	// Used is nil, or has 0 for each code that is to be left out.
 	Used []byte
 
 	mapping []uint32
@@ -37,7 +37,7 @@ type Means struct {
 // codes in use. A map is nil if it would change nothing.
 func Union(ctx context.Context, members []Member, means Means) (*Dictionary, [][]uint32, error) {
 	u, maps := &union{Means: means, t: members[0].Type}, make([][]uint32, len(members))
-	byID := u.admit(members)
+	standIns := u.admit(members)
 	if only := u.members[0]; len(u.members) == 1 && !slices.Contains(only.Used, 0) {
 		return only.Dictionary, maps, nil
 	}
@@ -48,8 +48,8 @@ func Union(ctx context.Context, members []Member, means Means) (*Dictionary, [][
 		}
 		m.mapping = column.Cast[uint32](memory)
 	}
-	for i, m := range members {
-		maps[i] = byID[m.ID].mapping
+	for i, m := range standIns {
+		maps[i] = m.mapping
 	}
 	u.cut()
 	if err := disk.Parallel(ctx, u.Workers, len(u.ranges), func(_ context.Context, _, i int) error { return u.unite(i) }); err != nil {
@@ -62,7 +62,7 @@ func Union(ctx context.Context, members []Member, means Means) (*Dictionary, [][
 type union struct {
 	Means
 	t       value.Type
-	members []*Member // no two alike
+	members []*Member
 	ranges  []valueRange
 }
 
@@ -74,22 +74,19 @@ type valueRange struct {
 	first  uint32 // its first code in the union
 }
 
-// admit takes one member for each dictionary, which uses what any of its like does.
-func (u *union) admit(members []Member) map[ID]*Member {
-	byID := map[ID]*Member{}
-	for _, m := range members {
-		first := byID[m.ID]
-		if first == nil {
-			byID[m.ID], u.members = &m, append(u.members, &m)
+// admit takes one member for each dictionary that is used whole, and gives by member the one that stands for it.
+func (u *union) admit(members []Member) []*Member {
+	standIns, whole := make([]*Member, len(members)), map[ID]*Member{}
+	for i, m := range members {
+		if standIns[i] = whole[m.ID]; standIns[i] != nil {
 			continue
 		}
-		for code := range first.Used {
-			if m.uses(code) {
-				first.Used[code] = 1
-			}
+		standIns[i], u.members = &m, append(u.members, &m)
+		if !slices.Contains(m.Used, 0) {
+			whole[m.ID] = &m
 		}
 	}
-	return byID
+	return standIns
 }
 
 // cut divides the members at the same values, which it chooses from an even sample of each.

@@ -11,108 +11,124 @@ import (
 	"github.com/cubist-db/cubist/storage/embedded/segment"
 )
 
-// flushing writes a lane's tables to the scratch file: for each piece, a small segment with sorted dictionaries and cuboids.
+// flushing writes a lane's tables: for each piece, a small segment with sorted dictionaries and cuboids.
 type flushing struct {
 	*lane
-	dictionaries map[int]*segment.Dictionary
-	// For each attribute of the fact rows, the map from its provisional codes.
-	maps map[int][]uint32
+	// For each attribute of the fact rows: its values in all pieces, and the map to them from its provisional codes.
+	values map[int]*dict.Dictionary
+	maps   map[int][]uint32
 }
 
 // flush empties the lane.
 func (n *lane) flush(ctx context.Context) error {
 	var pieces []int
-	for piece, tables := range n.tables {
-		if tables[0].Table != nil {
+	for piece := range n.tables {
+		if n.has(piece) {
 			pieces = append(pieces, piece)
 		}
 	}
 	if len(pieces) == 0 {
 		return nil
 	}
-	f := &flushing{lane: n, dictionaries: map[int]*segment.Dictionary{}, maps: map[int][]uint32{}}
-	if err := f.writeDictionaries(); err != nil {
-		return err
+	f := &flushing{lane: n, values: map[int]*dict.Dictionary{}, maps: map[int][]uint32{}}
+	for attribute, coder := range n.coders {
+		f.values[attribute], f.maps[attribute] = coder.Finish()
+		coder.Builder = nil
 	}
-	parts := make([]*segment.Manifest, len(pieces))
-	for i := range parts {
-		parts[i] = &segment.Manifest{Dictionaries: f.dictionaries, Cuboids: make([]*segment.Cuboid, len(n.Cuboids))}
+	// Either one piece or one table may be most of the work, so both levels get all the lane's workers.
+	workers := (len(n.workers)-1)/int(n.inUse.Load()) + 1
+	writers := make([]build.TableWriter, workers*workers)
+	defer n.clear()
+	return disk.Parallel(ctx, workers, len(pieces), func(ctx context.Context, worker, i int) error {
+		return f.writePiece(ctx, pieces[i], writers[worker*workers:][:workers])
+	})
+}
+
+// part is what a flush writes for one piece.
+type part struct {
+	*flushing
+	segment.Manifest
+	pack *segment.Pack
+	// narrowing has, by attribute, the map from the codes of all its values to those of the piece's own.
+	narrowing map[int][]uint32
+}
+
+func (f *flushing) writePiece(ctx context.Context, index int, writers []build.TableWriter) error {
+	piece, tables := &f.pieces[index], f.tables[index]
+	p := &part{flushing: f, pack: f.scratch, narrowing: map[int][]uint32{}}
+	p.Dictionaries, p.Manifest.Cuboids = map[int]*segment.Dictionary{}, make([]*segment.Cuboid, len(f.Cuboids))
+	if piece.file != nil {
+		p.pack = piece.file.Pack
 	}
-	writers := make([]build.TableWriter, (len(n.workers)-1)/int(n.inUse.Load())+1)
-	err := disk.Parallel(ctx, len(writers), len(pieces)*len(n.fed), func(_ context.Context, worker, task int) error {
-		part, fed := task/len(n.fed), task%len(n.fed)
-		t := &n.tables[pieces[part]][fed]
-		defer func() { t.Table = nil }()
-		return f.write(&writers[worker], parts[part], t.Table, n.fed[fed])
+	for attribute, member := range f.usedValues(tables) {
+		values, maps, err := dict.Union(ctx, []dict.Member{member}, dict.Means{Workers: len(writers)})
+		if err != nil {
+			return err
+		}
+		if p.Dictionaries[attribute], err = p.pack.WriteDictionary(values); err != nil {
+			return err
+		}
+		p.narrowing[attribute] = maps[0]
+	}
+	err := disk.Parallel(ctx, len(writers), len(tables), func(_ context.Context, worker, fed int) error {
+		defer func() { tables[fed].Table = nil }()
+		return p.write(&writers[worker], tables[fed].Table, f.fed[fed])
 	})
 	if err != nil {
 		return err
 	}
-	for i, index := range pieces {
-		p := &n.pieces[index]
-		p.mu.Lock()
-		p.parts = append(p.parts, parts[i])
-		p.mu.Unlock()
-	}
-	n.clear()
+	piece.mu.Lock()
+	defer piece.mu.Unlock()
+	piece.parts = append(piece.parts, &p.Manifest)
 	return nil
 }
 
-func (f *flushing) writeDictionaries() (err error) {
-	for _, attribute := range slices.Concat(f.Cuboids...) {
-		if f.dictionaries[attribute] != nil {
-			continue
-		}
-		var values *dict.Dictionary
-		if in := f.Attributes[attribute]; in.Table == 0 {
-			values, f.maps[attribute] = f.coders[attribute].Finish()
-		} else {
-			values = f.columnOf(in).dictionary
-		}
-		if f.dictionaries[attribute], err = f.scratch.WriteDictionary(values); err != nil {
-			return err
-		}
+// valuesOf gives the dictionary of one of a digit's attributes, and the map to it from the digit.
+func (f *flushing) valuesOf(d *digit, index int) (*dict.Dictionary, []uint32) {
+	attribute := d.attributes[index]
+	if d.table == 0 {
+		return f.values[attribute], f.maps[attribute]
 	}
-	return nil
+	return f.columnOf(f.Attributes[attribute]).dictionary, d.codes[index]
 }
 
-// write adds the cuboids of a shape and of its descendants to a part.
-func (f *flushing) write(writer *build.TableWriter, part *segment.Manifest, table *kernel.Table, s *shape) error {
-	attributes := f.Cuboids[s.cuboid]
+// write adds the cuboids of a shape and of its descendants.
+func (p *part) write(writer *build.TableWriter, table *kernel.Table, s *shape) error {
+	attributes := p.flushing.Cuboids[s.cuboid]
 	keys := make([]build.TableKey, len(attributes))
 	for i, d := range s.digits {
 		for j, attribute := range d.attributes {
-			key := build.TableKey{Digit: i, Map: f.maps[attribute], Size: f.dictionaries[attribute].Codes}
-			if d.table != 0 {
-				key.Map = d.codes[j]
+			_, mapping := p.valuesOf(d, j)
+			keys[slices.Index(attributes, attribute)] = build.TableKey{
+				Digit: i, Map: dict.Compose(mapping, p.narrowing[attribute]), Size: p.Dictionaries[attribute].Codes,
 			}
-			keys[slices.Index(attributes, attribute)] = key
 		}
 	}
-	chunks, err := writer.Write(f.scratch, table, keys)
+	chunks, err := writer.Write(p.pack, table, keys)
 	if err != nil {
 		return err
 	}
-	part.Cuboids[s.cuboid] = &segment.Cuboid{Attributes: attributes, Chunks: chunks}
+	p.Manifest.Cuboids[s.cuboid] = &segment.Cuboid{Attributes: attributes, Chunks: chunks}
 	for _, c := range s.children {
+		sizes := make([]int, len(c.digits))
+		for i, d := range c.digits {
+			sizes[i] = p.sizeOf(d)
+		}
 		smaller := &kernel.Table{}
-		smaller.Reset(f.sizesOf(c.shape), min(build.DirectEntries, 4*table.Len()), f.measures)
+		smaller.Reset(sizes, min(build.DirectEntries, 4*table.Len()), p.measures)
 		if err := smaller.Absorb(table, c.from, c.maps); err != nil {
 			return err
 		}
-		if err := f.write(writer, part, smaller, c.shape); err != nil {
+		if err := p.write(writer, smaller, c.shape); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *flushing) sizesOf(s *shape) []int {
-	sizes := make([]int, len(s.digits))
-	for i, d := range s.digits {
-		if sizes[i] = d.size; d.table == 0 {
-			sizes[i] = len(f.maps[d.attributes[0]])
-		}
+func (f *flushing) sizeOf(d *digit) int {
+	if d.table == 0 {
+		return len(f.maps[d.attributes[0]])
 	}
-	return sizes
+	return d.size
 }

@@ -51,6 +51,8 @@ func (n *lane) clear() {
 	n.rows.Store(0)
 }
 
+func (n *lane) has(piece int) bool { return n.tables[piece][0].Table != nil }
+
 func (n *lane) memory() int64 { return build.TableMemory(n.Limits.Memory) / int64(n.inUse.Load()) }
 
 func (n *lane) isFull() bool { return n.bytes.Load() > n.memory() }

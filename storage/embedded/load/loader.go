@@ -41,6 +41,8 @@ type piece struct {
 
 	mu    sync.Mutex
 	parts []*segment.Manifest
+	// file is that of the segment, if the piece has only one part. That is then written in place.
+	file *segment.Writer
 }
 
 // New implements storage.Store's Load.
@@ -93,8 +95,7 @@ func (l *loader) Add(worker, piece int, batch *value.Batch) error {
 // Finish implements storage.Loader.
 func (l *loader) Finish(ctx context.Context, index int) (storage.Draft, []catalog.JoinProof, error) {
 	if !l.ended {
-		err := disk.Parallel(ctx, len(l.lanes), len(l.lanes), func(ctx context.Context, _, i int) error { return l.lanes[i].flush(ctx) })
-		if err != nil {
+		if err := l.end(ctx); err != nil {
 			return nil, nil, err
 		}
 		l.ended = true
@@ -114,12 +115,36 @@ func (l *loader) Finish(ctx context.Context, index int) (storage.Draft, []catalo
 	for i := range proofs {
 		proofs[i] = catalog.JoinProof{Unique: true, Complete: !p.unmatched[i].Load(), NoOrphans: !p.orphaned[i].Load()}
 	}
+	c.File, p.file = p.file, nil
 	draft, err := l.files.Combine(ctx, c)
 	return draft, proofs, err
 }
 
+// end flushes what is left in the lanes.
+func (l *loader) end(ctx context.Context) (err error) {
+	for index := range l.pieces {
+		p, lanes := &l.pieces[index], 0
+		for _, n := range l.lanes {
+			if n.has(index) {
+				lanes++
+			}
+		}
+		if lanes == 1 && len(p.parts) == 0 {
+			if p.file, err = l.files.Segments.Create(); err != nil {
+				return err
+			}
+		}
+	}
+	return disk.Parallel(ctx, len(l.lanes), len(l.lanes), func(ctx context.Context, _, i int) error { return l.lanes[i].flush(ctx) })
+}
+
 // Close implements storage.Loader.
 func (l *loader) Close() {
+	for i := range l.pieces {
+		if file := l.pieces[i].file; file != nil {
+			file.Close()
+		}
+	}
 	l.scratch.Close()
 	l.release()
 }
