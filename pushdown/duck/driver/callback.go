@@ -138,13 +138,13 @@ func (t *table) owner() *Statement    { return t.statement }
 
 //export cubistCall
 func cubistCall(info, input, output unsafe.Pointer) {
-	args := chunk{data: duckdb.DataChunk{Ptr: input}}
-	if args.load([]value.Type{value.Int8}); args.rows == 0 {
+	var args chunk
+	if args.load(duckdb.DataChunk{Ptr: input}, []value.Type{value.Int8}); args.rows == 0 {
 		return
 	}
 	fail := func(message string) { duckdb.ScalarFunctionSetError(duckdb.FunctionInfo{Ptr: info}, message) }
 	dispatch(*cell[int64](args.columns[0], 0), fail, func(f *function) error {
-		args.load(f.types)
+		args.load(args.data, f.types)
 		results := newVector(duckdb.Vector{Ptr: output}, f.result)
 		row := make([]value.Value, len(f.types))
 		var seen repeats

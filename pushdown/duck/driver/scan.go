@@ -14,6 +14,8 @@ import (
 
 // Scan hands the whole result to workers concurrent consumers, a chunk at a time. A batch is valid until consume returns.
 func (r *Result) Scan(workers int, consume func(worker int, batch *value.Batch) error) error {
+	chunks := newBacklog(r)
+	defer chunks.close()
 	var group errgroup.Group
 	var stopped atomic.Bool
 	for worker := range max(workers, 1) {
@@ -24,8 +26,8 @@ func (r *Result) Scan(workers int, consume func(worker int, batch *value.Batch) 
 			batch := value.Batch{Columns: make([]value.Vector, len(r.types))}
 			buffers := make([]buffer, len(r.types))
 			for !stopped.Load() {
-				if more, err := r.fetch(&c); !more {
-					return err
+				if c.release(); !c.load(chunks.next(), r.types) {
+					return r.err
 				}
 				batch.Rows = c.rows
 				for i, column := range c.columns {
@@ -33,6 +35,7 @@ func (r *Result) Scan(workers int, consume func(worker int, batch *value.Batch) 
 						return err
 					}
 				}
+				chunks.sized(&batch)
 				if err := consume(worker, &batch); err != nil {
 					return err
 				}

@@ -108,10 +108,9 @@ type Result struct {
 	connection   duckdb.Connection
 	prepared     duckdb.PreparedStatement
 
-	fetching sync.Mutex
-	result   *duckdb.Result
-	drained  bool
-	err      error
+	result  *duckdb.Result
+	drained bool
+	err     error
 
 	chunk chunk
 	next  int
@@ -134,35 +133,29 @@ func (r *Result) interrupt() {
 	}
 }
 
-// fetch replaces c by the next chunk. It may be called concurrently.
-func (r *Result) fetch(c *chunk) (bool, error) {
-	c.release()
-	r.fetching.Lock()
-	if !r.drained {
-		if r.ctx.Err() != nil {
-			r.drained, r.err = true, r.failure("")
-		} else if c.data = duckdb.FetchChunk(*r.result); c.data.Ptr == nil {
+// fetch gives the next chunk, and an empty one after the last or an error.
+func (r *Result) fetch() (data duckdb.DataChunk) {
+	switch {
+	case r.drained:
+	case r.ctx.Err() != nil:
+		r.drained, r.err = true, r.failure("")
+	default:
+		if data = duckdb.FetchChunk(*r.result); data.Ptr == nil {
 			r.drained = true
 			if message := duckdb.ResultError(r.result); message != "" {
 				r.err = r.failure(message)
 			}
 		}
 	}
-	err := r.err
-	r.fetching.Unlock()
-	if c.data.Ptr == nil {
-		return false, err
-	}
-	c.load(r.types)
-	return true, nil
+	return data
 }
 
 // Next gives the next row, or nil after the last.
 func (r *Result) Next() ([]value.Value, error) {
 	for r.next >= r.chunk.rows {
 		r.next = 0
-		if more, err := r.fetch(&r.chunk); !more {
-			return nil, err
+		if r.chunk.release(); !r.chunk.load(r.fetch(), r.types) {
+			return nil, r.err
 		}
 	}
 	r.next++

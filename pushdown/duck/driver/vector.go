@@ -198,8 +198,11 @@ type chunk struct {
 	columns []*vector
 }
 
-// load finds the vectors of c.data.
-func (c *chunk) load(types []value.Type) {
+// load finds the vectors of data, and reports whether there is any.
+func (c *chunk) load(data duckdb.DataChunk, types []value.Type) bool {
+	if c.data = data; data.Ptr == nil {
+		return false
+	}
 	c.rows = int(duckdb.DataChunkGetSize(c.data))
 	for i, typ := range types {
 		handle := duckdb.DataChunkGetVector(c.data, duckdb.IdxT(i))
@@ -209,6 +212,7 @@ func (c *chunk) load(types []value.Type) {
 			c.columns[i].point(handle)
 		}
 	}
+	return true
 }
 
 func (c *chunk) read(into []value.Value, row int) (err error) {
