@@ -47,8 +47,8 @@ func (n *lane) flush(ctx context.Context) error {
 // part is what a flush writes for one piece.
 type part struct {
 	*flushing
-	segment.Manifest
-	pack *segment.Pack
+	manifest *segment.Manifest
+	pack     *segment.Pack
 	// narrowing has, by attribute, the map from the codes of all its values to those of the piece's own.
 	narrowing map[int][]uint32
 }
@@ -56,7 +56,7 @@ type part struct {
 func (f *flushing) writePiece(ctx context.Context, index int, writers []build.TableWriter) error {
 	piece, tables := &f.pieces[index], f.tables[index]
 	p := &part{flushing: f, pack: f.scratch, narrowing: map[int][]uint32{}}
-	p.Dictionaries, p.Manifest.Cuboids = map[int]*segment.Dictionary{}, make([]*segment.Cuboid, len(f.Cuboids))
+	p.manifest = &segment.Manifest{Dictionaries: map[int]*segment.Dictionary{}, Cuboids: make([]*segment.Cuboid, len(f.Cuboids))}
 	if piece.file != nil {
 		p.pack = piece.file.Pack
 	}
@@ -65,7 +65,7 @@ func (f *flushing) writePiece(ctx context.Context, index int, writers []build.Ta
 		if err != nil {
 			return err
 		}
-		if p.Dictionaries[attribute], err = p.pack.WriteDictionary(values); err != nil {
+		if p.manifest.Dictionaries[attribute], err = p.pack.WriteDictionary(values); err != nil {
 			return err
 		}
 		p.narrowing[attribute] = maps[0]
@@ -79,7 +79,7 @@ func (f *flushing) writePiece(ctx context.Context, index int, writers []build.Ta
 	}
 	piece.mu.Lock()
 	defer piece.mu.Unlock()
-	piece.parts = append(piece.parts, &p.Manifest)
+	piece.parts = append(piece.parts, p.manifest)
 	return nil
 }
 
@@ -94,13 +94,13 @@ func (f *flushing) valuesOf(d *digit, index int) (*dict.Dictionary, []uint32) {
 
 // write adds the cuboids of a shape and of its descendants.
 func (p *part) write(writer *build.TableWriter, table *kernel.Table, s *shape) error {
-	attributes := p.flushing.Cuboids[s.cuboid]
+	attributes := p.Cuboids[s.cuboid]
 	keys := make([]build.TableKey, len(attributes))
 	for i, d := range s.digits {
 		for j, attribute := range d.attributes {
 			_, mapping := p.valuesOf(d, j)
 			keys[slices.Index(attributes, attribute)] = build.TableKey{
-				Digit: i, Map: dict.Compose(mapping, p.narrowing[attribute]), Size: p.Dictionaries[attribute].Codes,
+				Digit: i, Map: dict.Compose(mapping, p.narrowing[attribute]), Size: p.manifest.Dictionaries[attribute].Codes,
 			}
 		}
 	}
@@ -108,7 +108,7 @@ func (p *part) write(writer *build.TableWriter, table *kernel.Table, s *shape) e
 	if err != nil {
 		return err
 	}
-	p.Manifest.Cuboids[s.cuboid] = &segment.Cuboid{Attributes: attributes, Chunks: chunks}
+	p.manifest.Cuboids[s.cuboid] = &segment.Cuboid{Attributes: attributes, Chunks: chunks}
 	for _, c := range s.children {
 		sizes := make([]int, len(c.digits))
 		for i, d := range c.digits {
