@@ -35,9 +35,8 @@ func (b *Builder) Status(project string, cube *catalog.Cube) (s Status) {
 	for _, segment := range cube.Segments {
 		s.SourceRows += segment.SourceRows
 		s.SourceBytes += segment.Provenance.Bytes
-		for _, cuboid := range segment.Cuboids {
-			s.Rows, s.Bytes = s.Rows+cuboid.Rows, s.Bytes+cuboid.Bytes
-		}
+		rows, bytes := segment.Size()
+		s.Rows, s.Bytes = s.Rows+rows, s.Bytes+bytes
 		if at := b.LastVerified(cube, segment); !segment.Stale && (s.VerifiedAt.IsZero() || at.Before(s.VerifiedAt)) {
 			s.VerifiedAt = at
 		}

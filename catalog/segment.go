@@ -58,8 +58,9 @@ type Segment struct {
 	ID    string // names its files, and is never used again
 	Range Range
 	// SourceRows counts the model's rows in it. A segment without any has no cuboids.
-	SourceRows int64
-	Cuboids    []Cuboid
+	SourceRows      int64
+	Cuboids         []Cuboid
+	DictionaryBytes int64 `json:",omitempty"`
 	// Extents has the least and greatest finite value of each stored timestamptz attribute that has one.
 	Extents    map[int][2]int64 `json:",omitempty"`
 	Proofs     Proofs
@@ -72,6 +73,14 @@ type Segment struct {
 	BuiltAt time.Time
 	// Stale marks a segment whose rows have changed at the source, or whose files are damaged. No query reads it.
 	Stale bool `json:",omitempty"`
+}
+
+// Size gives the cells of all the segment's cuboids, and the bytes that it takes in the store.
+func (s *Segment) Size() (rows, bytes int64) {
+	for _, cuboid := range s.Cuboids {
+		rows, bytes = rows+cuboid.Rows, bytes+cuboid.Bytes
+	}
+	return rows, bytes + s.DictionaryBytes
 }
 
 // Provenance is what a segment's range of the fact table was like when it was read.

@@ -121,7 +121,7 @@ type Draft interface {
 	Estimate(attributes []int) catalog.Cuboid
 	// Build adds cuboids, each from the smallest one that has its attributes, and calls done after each.
 	Build(ctx context.Context, cuboids [][]int, done func()) error
-	// Seal makes the files durable, and fills in a segment's ID, SourceRows, Cuboids and Extents.
+	// Seal makes the files durable, and fills in a segment's ID, SourceRows, Cuboids, DictionaryBytes and Extents.
 	Seal(ctx context.Context) (*catalog.Segment, error)
 	// Close is called once the segment is published or given up. From then on Sweep may remove its files.
 	Close()

@@ -137,9 +137,7 @@ func (s *Service) segments(project *catalog.Project) (rows []Segment) {
 			} else if i >= len(project.Cubes) {
 				row.State = "retiring"
 			}
-			for _, cuboid := range segment.Cuboids {
-				row.Rows, row.Bytes = row.Rows+cuboid.Rows, row.Bytes+cuboid.Bytes
-			}
+			row.Rows, row.Bytes = segment.Size()
 			rows = append(rows, row)
 		}
 	}

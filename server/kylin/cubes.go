@@ -81,10 +81,7 @@ func (d declared) describe() cubeReply {
 	reply.Streaming = model.Stream != nil
 	for _, segment := range d.cube.Segments {
 		s := d.segmentOver(segment.Range)
-		var bytes int64
-		for _, cuboid := range segment.Cuboids {
-			bytes += cuboid.Bytes
-		}
+		_, bytes := segment.Size()
 		for _, offsets := range segment.Offsets { // Kylin sums them over the partitions
 			s.OffsetStart, s.OffsetEnd = s.OffsetStart+offsets.From, s.OffsetEnd+offsets.To
 		}

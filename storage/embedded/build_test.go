@@ -3,6 +3,8 @@ package embedded
 import (
 	"fmt"
 	"math/rand/v2"
+	"os"
+	"path/filepath"
 	"slices"
 	"testing"
 
@@ -127,6 +129,11 @@ func TestSixMillionValues(t *testing.T) {
 	must(t, err)
 	if segment.Cuboids[0].Rows != values {
 		t.Errorf("the cuboid has %d rows", segment.Cuboids[0].Rows)
+	}
+	file, err := os.Stat(filepath.Join(f.dir, "segments", segment.ID+".segment"))
+	must(t, err)
+	if _, bytes := segment.Size(); bytes > file.Size() || bytes < file.Size()*99/100 {
+		t.Errorf("the segment counts %d bytes, and its file has %d", bytes, file.Size())
 	}
 	f.check(rows, []storage.Part{{Segment: segment}}, []int{0}, between{0, 5_500_000 << 12, 5_500_100 << 12})
 }

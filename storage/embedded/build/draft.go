@@ -133,7 +133,11 @@ func (d *draft) Seal(ctx context.Context) (*catalog.Segment, error) {
 	if err := d.writer.Seal(&d.manifest); err != nil {
 		return nil, err
 	}
-	return &catalog.Segment{ID: d.manifest.ID, SourceRows: d.rows, Cuboids: d.Cuboids(), Extents: d.extents}, nil
+	sealed := &catalog.Segment{ID: d.manifest.ID, SourceRows: d.rows, Cuboids: d.Cuboids(), Extents: d.extents}
+	for _, dictionary := range d.manifest.Dictionaries {
+		sealed.DictionaryBytes += dictionary.Member.Length
+	}
+	return sealed, nil
 }
 
 // Close implements storage.Draft.
