@@ -13,7 +13,7 @@ import (
 // The limits on a statement. Those on lists are PostgreSQL's own.
 const (
 	maxBytes        = 4 << 20
-	maxTokens       = 1_000_000  // each of which takes some 400 bytes to parse and bind
+	maxTokens       = 1_000_000  // each of which takes some 700 bytes to parse, bind and plan
 	maxDepth        = 2000       // of the parse tree, which the C parser walks on a stack that it does not check
 	maxNodes        = 2_000_000  // of the bound tree, with each use of a shared part counted
 	maxReread       = 50_000_000 // bytes, by the C scanner

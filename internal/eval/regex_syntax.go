@@ -34,6 +34,7 @@ type regexParser struct {
 	ignoreCase bool
 	class      func(name string) string // spells what is between a class's brackets
 	failed     bool
+	depth      int // of the groups that are open
 
 	groups, marks int
 	greedy, lazy  bool // it has such a quantifier
@@ -185,7 +186,11 @@ func (p *regexParser) group() term {
 		p.groups++
 		opening = "(?P<g" + strconv.Itoa(p.groups) + ">"
 	}
+	const deepest = 100 // each level copies all that is within it
+	p.depth++
+	p.failed = p.failed || p.depth > deepest
 	t := p.alternatives().within(opening, ")")
+	p.depth--
 	p.failed = p.failed || !p.take(")")
 	return t
 }

@@ -2,6 +2,7 @@ package normal
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/cubist-db/cubist/internal/eval"
@@ -43,12 +44,8 @@ func constrain(e *tree.Expr, truth bool, env *eval.Env) (Constraint, bool) {
 			return compare(e, e.Args[1].Value, e.Args[1].Type, truth, env)
 		}
 	case tree.Any, tree.All:
-		list := e.Args[1]
-		element, _ := list.Type.Element()
-		if list.Kind == tree.Const && list.Value.Kind() == value.KindArray {
-			return combine(list.Value.Elements(), (e.Kind == tree.Any) == truth, func(item value.Value) (Constraint, bool) {
-				return compare(e, item, element, truth, env)
-			})
+		if list := e.Args[1]; list.Kind == tree.Const && list.Value.Kind() == value.KindArray {
+			return compareWithEach(e, truth, env)
 		}
 	case tree.Column:
 		point := value.OfBool(truth)
@@ -75,6 +72,21 @@ func combine[T any](items []T, union bool, read func(T) (Constraint, bool)) (Con
 		return Constraint{subject, value.Union(subject.Type, sets...)}, true
 	}
 	return Constraint{subject, value.Intersection(subject.Type, sets...)}, true
+}
+
+// compareWithEach reads ANY or ALL of a constant array, from the values for which one element decides it.
+func compareWithEach(e *tree.Expr, truth bool, env *eval.Env) (Constraint, bool) {
+	items, decisive := e.Args[1].Value.Elements(), e.Kind == tree.Any
+	element, _ := e.Args[1].Type.Element()
+	c, ok := combine(items, true, func(item value.Value) (Constraint, bool) { return compare(e, item, element, decisive, env) })
+	switch {
+	case !ok || truth == decisive:
+	case slices.ContainsFunc(items, value.Value.IsNull):
+		c.Set = value.Set{}
+	default:
+		c.Set = value.Set{Ranges: c.Set.Complement(c.Subject.Type).Ranges}
+	}
+	return c, ok
 }
 
 var negated = map[string]string{"=": "<>", "<>": "=", "<": ">=", "<=": ">", ">": "<=", ">=": "<"}

@@ -5,6 +5,8 @@ import (
 	"encoding/binary"
 	"math"
 	"strings"
+
+	"github.com/jackc/pgx/v5/pgtype"
 )
 
 // Compare orders two values of a type that HasOrder. Neither is NULL.
@@ -21,11 +23,11 @@ func Compare(t Type, a, b Value) int {
 		bDays, bMicros := b.Span().length()
 		return cmp.Or(cmp.Compare(aDays, bDays), cmp.Compare(aMicros, bMicros))
 	}
-	return strings.Compare(significantText(t, a), significantText(t, b))
+	return strings.Compare(significantText(t.OID, a), significantText(t.OID, b))
 }
 
-func significantText(t Type, v Value) string {
-	if t.Is(Bpchar) {
+func significantText(oid uint32, v Value) string {
+	if oid == pgtype.BPCharOID {
 		return strings.TrimRight(v.Text(), " ")
 	}
 	return v.Text()
@@ -45,7 +47,7 @@ func AppendKey(dst []byte, t Type, v Value) []byte {
 	case KindNumeric:
 		v = TrimScale(v)
 	case KindText:
-		v = OfText(significantText(t, v))
+		v = OfText(significantText(t.OID, v))
 	case KindInterval:
 		days, micros := v.Span().length()
 		return binary.AppendVarint(binary.AppendVarint(append(dst, storedInterval), days), micros)

@@ -17,14 +17,13 @@ type Range struct {
 // Everything is the set of all values but NULL.
 var Everything = Set{Ranges: []Range{{}}}
 
-// SetOf is the set of the given ranges of type t, in any order.
+func withoutEmpty(t Type, ranges []Range) []Range {
+	return slices.DeleteFunc(ranges, func(r Range) bool { return r.empty(t) })
+}
+
+// SetOf is the set of the given ranges of type t, in any order. It takes over their memory.
 func SetOf(t Type, ranges ...Range) Set {
-	kept := make([]Range, 0, len(ranges))
-	for _, r := range ranges {
-		if !r.empty(t) {
-			kept = append(kept, r)
-		}
-	}
+	kept := withoutEmpty(t, ranges)
 	slices.SortFunc(kept, func(a, b Range) int { return compareLows(t, a, b) })
 	merged := kept[:0]
 	for _, r := range kept {
@@ -67,17 +66,18 @@ func (s Set) Complement(t Type) Set {
 	if open {
 		gaps = append(gaps, gap)
 	}
-	out := SetOf(t, gaps...)
-	out.Null = !s.Null
-	return out
+	return Set{Ranges: withoutEmpty(t, gaps), Null: !s.Null}
 }
 
 // Union is everything that is in any of the sets.
 func Union(t Type, sets ...Set) Set {
-	var ranges []Range
-	null := false
+	count, null := 0, false
 	for _, s := range sets {
-		ranges, null = append(ranges, s.Ranges...), null || s.Null
+		count, null = count+len(s.Ranges), null || s.Null
+	}
+	ranges := make([]Range, 0, count)
+	for _, s := range sets {
+		ranges = append(ranges, s.Ranges...)
 	}
 	out := SetOf(t, ranges...)
 	out.Null = null
