@@ -17,20 +17,6 @@ type output struct {
 	native *tree.Expr
 }
 
-// exactForms may stand in for an approximation.
-var exactForms = map[string]func(*tree.Expr) *tree.Expr{
-	"approx_count_distinct": func(e *tree.Expr) *tree.Expr {
-		exact := e.WithArgs(e.Args[0])
-		exact.Name, exact.Distinct = "count", true
-		return exact
-	},
-	"percentile_approx": func(e *tree.Expr) *tree.Expr {
-		exact := e.WithArgs(e.Args[1])
-		exact.Name, exact.WithinGroup, exact.Order = "percentile_cont", true, []tree.SortKey{{Expr: e.Args[0]}}
-		return exact
-	},
-}
-
 // ignoresRepeats lists the aggregates that give the same for a cell as for all of its rows.
 var ignoresRepeats = []string{"min", "max", "bool_and", "bool_or", "every", "bit_and", "bit_or"}
 
@@ -39,8 +25,8 @@ func (m *matcher) matchAggregates() []output {
 	for _, target := range m.Block.Targets[len(m.Block.GroupBy):] {
 		wanted := target.Expr
 		out, ok := m.matchAggregate(wanted)
-		if exact := exactForms[wanted.Name]; !ok && exact != nil {
-			out, ok = m.matchAggregate(exact(wanted))
+		if exact := wanted.Exact(); !ok && exact != wanted {
+			out, ok = m.matchAggregate(exact)
 		}
 		if !ok {
 			m.lacksMeasure(wanted)

@@ -6,7 +6,6 @@ import (
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/internal/value"
 )
 
 func (p *Printer) expr(e *tree.Expr) {
@@ -15,7 +14,7 @@ func (p *Printer) expr(e *tree.Expr) {
 	case e.Volatility == tree.System:
 		p.Fail(errSystem(cmp.Or(e.Name, "a cast to or from an object identifier type")))
 	case e.Kind == tree.Aggregate || e.Kind == tree.Windowed:
-		p.dialect.Expr(p, exact(e))
+		p.dialect.Expr(p, e.Exact())
 	default:
 		p.dialect.Expr(p, e)
 	}
@@ -23,21 +22,6 @@ func (p *Printer) expr(e *tree.Expr) {
 
 func errSystem(what string) error {
 	return sqlerr.Unsupported("%s belongs to Cubist's own session or catalog, and cannot be used in a query that runs at the source", what)
-}
-
-// exact replaces one of Cubist's approximate aggregates by the exact one that it estimates.
-func exact(e *tree.Expr) *tree.Expr {
-	out := *e
-	switch e.Name {
-	case "approx_count_distinct":
-		out.Name, out.Distinct, out.Args, out.Order = "count", true, e.Args[:1], nil
-	case "percentile_approx":
-		out.Name, out.WithinGroup, out.Args = "percentile_cont", true, e.Args[1:2]
-		out.Order = []tree.SortKey{{Expr: tree.NewCast(e.Args[0], value.Float8)}}
-	default:
-		return e
-	}
-	return &out
 }
 
 // StandardExpr prints a Column, And, Or, Not, Is, DistinctFrom, Case, CaseOf, Choice, Row, Grouping, Scalar, Exists,

@@ -127,3 +127,18 @@ func (e Expr) WithArgs(args ...*Expr) *Expr {
 	e.Args = args
 	return &e
 }
+
+// Exact gives the exact aggregate that one of Cubist's approximate ones estimates, and any other as it is.
+func (e *Expr) Exact() *Expr {
+	out := *e
+	switch e.Name {
+	case "approx_count_distinct":
+		out.Name, out.Distinct, out.Args, out.Order = "count", true, e.Args[:1], nil
+	case "percentile_approx":
+		out.Name, out.WithinGroup, out.Args = "percentile_cont", true, e.Args[1:2]
+		out.Order = []SortKey{{Expr: NewCast(e.Args[0], value.Float8)}}
+	default:
+		return e
+	}
+	return &out
+}
