@@ -5,7 +5,14 @@ import (
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
 )
+
+// limitCollector keeps garbage from filling a container. The rest of its memory is for DuckDB and for mapped files.
+func limitCollector() {
+	_, _ = memlimit.Set(memlimit.WithRatio(0.75)) // without cgroups, there is no limit to keep
+}
 
 // paceCollector lets garbage grow with the work of a collection, and not with the size of the heap. By Go's own rule, the small
 // heap of a server that answers hits is collected all the time, and the arrays of a build, which hold no pointers, take

@@ -44,6 +44,7 @@ type server struct {
 
 // openServer claims the data directory and the ports. Nothing is served or built until run.
 func openServer(flags *serverFlags, logTo io.Writer) (*server, error) {
+	limitCollector()
 	paceCollector()
 	ports, err := resolvePorts(flags)
 	if err := errors.Join(err, flags.checkLimits(), flags.stores.check()); err != nil {

@@ -31,20 +31,21 @@ func (p *prepared) fill(result *storage.Result, w *workspace, spaces []*keySpace
 	if lead := p.leading; lead != nil && lead.Count < count/4 {
 		order = accum.Leaders(table.Measures, lead.Aggregate, lead.Descending, lead.Count)
 	}
-	switch {
-	case order != nil:
+	if order != nil {
 		count = len(order)
-	case count > sortedGroups:
-		order = w.sorter.Sort(nil, sizes, count)
-	default:
-		order = w.sorter.Sort(codes, sizes, count)
 	}
 	columns := len(spaces) + len(p.measures)
 	for _, space := range spaces {
 		result.Held += count * space.copiedBytes()
 	}
-	if int64(result.Held+count*value.RowBytes(columns)) > p.memory {
+	switch {
+	case int64(result.Held+count*value.RowBytes(columns)) > p.memory:
 		return storage.ErrMemory
+	case order != nil:
+	case count > sortedGroups:
+		order = w.sorter.Sort(nil, sizes, count)
+	default:
+		order = w.sorter.Sort(codes, sizes, count)
 	}
 	result.Rows, result.Loan = value.BorrowTable(count, columns)
 	// A batch at a time, so that the rows stay in the cache while their columns are filled.

@@ -39,14 +39,23 @@ type workspace struct {
 	sizes        []int
 	codes        []column.Ints
 	keys, digits []uint32
+	pool         *sync.Pool
 }
 
-var workspaces = sync.Pool{New: func() any { return new(workspace) }}
+// Large roll-ups have a pool of their own, or small ones would keep its memory from the collector for ever.
+var smallWorkspaces, largeWorkspaces sync.Pool
+
+func workspaceFrom(pool *sync.Pool) *workspace {
+	if w, reused := pool.Get().(*workspace); reused {
+		return w
+	}
+	return &workspace{pool: pool}
+}
 
 func (w *workspace) release() {
 	w.Release()
 	clear(w.spans)
-	workspaces.Put(w)
+	w.pool.Put(w)
 }
 
 // Run implements storage.Prepared.
@@ -54,7 +63,7 @@ func (p *prepared) Run(ctx context.Context) (result storage.Result, err error) {
 	if err := ctx.Err(); err != nil {
 		return result, err
 	}
-	w := workspaces.Get().(*workspace)
+	w := workspaceFrom(&smallWorkspaces)
 	if err := disk.Guard(func() error { return p.run(ctx, w, &result) }); err != nil {
 		return storage.Result{}, segment.Blame(err, p.files)
 	}
@@ -84,12 +93,24 @@ func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result
 			return err
 		}
 	}
+	if cells < workerRows {
+		return p.rollUp(ctx, w, spaces, result)
+	}
+	large := workspaceFrom(&largeWorkspaces)
+	large.spans, large.tasks = append(large.spans[:0], w.spans...), append(large.tasks[:0], w.tasks...)
+	if err = p.rollUp(ctx, large, spaces, result); err == nil {
+		large.release()
+	}
+	return err
+}
+
+func (p *prepared) rollUp(ctx context.Context, w *workspace, spaces []*keySpace, result *storage.Result) error {
 	w.sizes = column.Resize(w.sizes, len(spaces))
 	sizes := w.sizes
 	for i, space := range spaces {
 		sizes[i] = space.size
 	}
-	if err := p.scan(ctx, w, sizes, cells); err != nil || w.Len() == 0 {
+	if err := p.scan(ctx, w, sizes, int(result.CellsRead)); err != nil || w.Len() == 0 {
 		return err
 	}
 	for _, measure := range w.Measures {
@@ -145,7 +166,7 @@ func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells
 	}
 	workers := []*workspace{main}
 	for len(workers) < min(runtime.GOMAXPROCS(0), cells/workerRows) {
-		helper := workspaces.Get().(*workspace)
+		helper := workspaceFrom(&largeWorkspaces)
 		helper.Reset(sizes, direct, p.measures)
 		workers = append(workers, helper)
 	}
