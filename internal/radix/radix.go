@@ -1,8 +1,10 @@
-// Package radix owns the sorting of packed integer keys.
+// Package radix owns the sorting of keys that are, or can be cut into, integers.
 package radix
 
 import (
+	"bytes"
 	"cmp"
+	"encoding/binary"
 	"math/bits"
 	"slices"
 )
@@ -72,4 +74,36 @@ func Order(numbers []int64) []uint32 {
 		}
 	}
 	return order
+}
+
+// SortByBytes sorts numbers by their keys.
+func SortByBytes(numbers []uint32, keyOf func(uint32) []byte) { sortByBytes(numbers, keyOf, 0) }
+
+// sortByBytes sorts by a word of each key at a time, so that it reads the key once where a comparison sort would many times.
+func sortByBytes(numbers []uint32, keyOf func(uint32) []byte, from int) {
+	const wordsUpTo = 128
+	if len(numbers) < sortFrom || from >= wordsUpTo {
+		slices.SortFunc(numbers, func(a, b uint32) int { return bytes.Compare(keyOf(a), keyOf(b)) })
+		return
+	}
+	words, before := make([]int64, len(numbers)), slices.Clone(numbers)
+	for i, number := range numbers {
+		var word [8]byte
+		key := keyOf(number)
+		copy(word[:], key[min(from, len(key)):])
+		words[i] = int64(binary.BigEndian.Uint64(word[:]) ^ 1<<63)
+	}
+	if slices.Min(words) == slices.Max(words) {
+		sortByBytes(numbers, keyOf, from+8)
+		return
+	}
+	order := Order(words)
+	for start, end := 0, 0; start < len(order); start = end {
+		for ; end < len(order) && words[order[end]] == words[order[start]]; end++ {
+			numbers[end] = before[order[end]]
+		}
+		if end-start > 1 {
+			sortByBytes(numbers[start:end], keyOf, from+8)
+		}
+	}
 }

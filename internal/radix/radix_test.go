@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -25,6 +26,27 @@ func TestOrder(t *testing.T) {
 			if !slices.Equal(got, slices.Sorted(slices.Values(numbers))) {
 				t.Errorf("%d %s numbers are out of order", length, name)
 			}
+		}
+	}
+}
+
+func TestSortByBytes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for _, prefixes := range [][]string{{""}, {"shared by all"}, {"a", "eight by", "\xff\xff", strings.Repeat("long", 50)}} {
+		keys, numbers := make([]string, 5000), make([]uint32, 5000)
+		for i := range keys {
+			keys[i], numbers[i] = prefixes[random.IntN(len(prefixes))], uint32(i)
+			for range random.IntN(20) {
+				keys[i] += []string{"\x00", "a", "\xc3"}[random.IntN(3)]
+			}
+		}
+		SortByBytes(numbers, func(number uint32) []byte { return []byte(keys[number]) })
+		got := make([]string, len(keys))
+		for i, number := range numbers {
+			got[i] = keys[number]
+		}
+		if !slices.Equal(got, slices.Sorted(slices.Values(keys))) {
+			t.Errorf("keys that start with %q are out of order", prefixes)
 		}
 	}
 }

@@ -1,7 +1,6 @@
 package dict
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/cubist-db/cubist/internal/radix"
@@ -100,21 +99,22 @@ func (b *Builder) Finish() (*Dictionary, []uint32) {
 	}
 	sorted := ascending{ordering: newOrdering(b.t)}
 	valueOf := func(number uint32) value.Value { return value.OfText(column.Text(b.bytes.Key(number))) }
-	compare := func(x, y uint32) int { return sorted.strictly(valueOf(x), valueOf(y)) }
 	if !b.t.IsText() {
 		values := make([]value.Value, b.bytes.Len())
 		for number := range values {
 			values[number], _ = column.MustRead(b.bytes.Key(uint32(number)))
 		}
 		valueOf = func(number uint32) value.Value { return values[number] }
-	} else if !b.t.Is(value.Bpchar) {
-		compare = func(x, y uint32) int { return bytes.Compare(b.bytes.Key(x), b.bytes.Key(y)) }
 	}
 	numbers := make([]uint32, b.bytes.Len())
 	for i := range numbers {
 		numbers[i] = uint32(i)
 	}
-	slices.SortFunc(numbers, compare)
+	if b.t.IsText() && !b.t.Is(value.Bpchar) {
+		radix.SortByBytes(numbers, b.bytes.Key)
+	} else {
+		slices.SortFunc(numbers, func(x, y uint32) int { return sorted.strictly(valueOf(x), valueOf(y)) })
+	}
 	for _, number := range numbers {
 		mapping[1+number] = sorted.add(valueOf(number))
 	}
