@@ -9,11 +9,11 @@ import (
 	"github.com/cubist-db/cubist/internal/pgtest"
 )
 
-// archive adds a project's jobs numbered from first to last to the history.
-func (s *shop) archive(project string, first, last int64) {
+// archive adds the shop's jobs numbered from first to last to the history.
+func (s *shop) archive(first, last int64) {
 	var jobs []catalog.Job
 	for id := first; id <= last; id++ {
-		jobs = append(jobs, catalog.Job{ID: id, Project: project, State: catalog.JobFinished, Log: []catalog.JobLine{{Text: fmt.Sprint("line of ", id)}}})
+		jobs = append(jobs, catalog.Job{ID: id, Project: "shop", State: catalog.JobFinished, Log: []catalog.JobLine{{Text: fmt.Sprint("line of ", id)}}})
 	}
 	s.must(s.Update(func(e *catalog.Edit) error { return e.ArchiveJobs(jobs) }))
 }
@@ -35,7 +35,7 @@ func (s *shop) expectHistory(count int, newest, oldest int64) {
 func TestTheHistoryIsBoundedAndLasts(t *testing.T) {
 	s := newShop(t)
 	for first := int64(1); first <= 12_000; first += 2000 {
-		s.archive("shop", first, first+1999)
+		s.archive(first, first+1999)
 	}
 	s.expectHistory(catalog.KeptJobs, 12_000, 2001)
 
@@ -60,7 +60,7 @@ func TestABusyProjectLeavesAnothersHistory(t *testing.T) {
 	s.must(s.Update(func(e *catalog.Edit) error {
 		return e.ArchiveJobs([]catalog.Job{{ID: 1, Project: "quiet", Log: []catalog.JobLine{{Text: "line of 1"}}}, {ID: 2, Project: "shop"}})
 	}))
-	s.archive("shop", 4, 3+catalog.KeptJobs)
+	s.archive(4, 3+catalog.KeptJobs)
 	s.expectHistory(1+catalog.KeptJobs, 3+catalog.KeptJobs, 1)
 	if jobs, err := s.Current().History.Of(t.Context(), "quiet"); err != nil || len(jobs) != 1 || len(jobs[0].Log) != 1 {
 		t.Errorf("the quiet project has %+v, %v", jobs, err)
@@ -70,8 +70,8 @@ func TestABusyProjectLeavesAnothersHistory(t *testing.T) {
 func TestNodesShareTheHistory(t *testing.T) {
 	url := pgtest.Database(t, "")
 	one, other := join(t, url), join(t, url)
-	one.archive("shop", 1, 3)
-	other.archive("shop", 4, 5)
+	one.archive(1, 3)
+	other.archive(4, 5)
 	other.must(other.Update(func(e *catalog.Edit) error { return e.ForgetJob(1) }))
 	one.must(one.Refresh())
 	one.expectHistory(4, 5, 2)

@@ -235,3 +235,11 @@ func TestAWithheldTableTakesItsLabelsAlong(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestTheEngineHasABoundOnMemory(t *testing.T) {
+	f := newFixture(t)
+	f.memory = 32 << 20
+	if got := f.ask("SELECT count(DISTINCT a.attname || b.attname || c.attname) FROM pg_attribute a, pg_attribute b, pg_attribute c"); got[0] != "53200" {
+		t.Errorf("got %q", got)
+	}
+}

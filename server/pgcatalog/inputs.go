@@ -28,7 +28,7 @@ func (s *statement) supply(r *tree.Relation) *tree.Relation {
 	case name == "pg_timezone_names": // both a function and a view, whose offsets change with the seasons
 		input.Rows, s.varies = timeZoneRows(s.env.Now), true
 	case name == "pg_options_to_table" && !isConst(r.Calls[0].Args[0]): // no object has options
-	case name == "pg_partition_tree": // nor partitions
+	case name == "pg_partition_tree", name == "pg_available_extensions": // nor are there partitions or extensions
 	case r.Kind == tree.TableScan:
 		c := s.content(r.Table)
 		input = loops.Input{Rows: c.rows, Index: func(column int) map[string]value.Table { return c.indexes[column]() }}

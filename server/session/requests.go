@@ -126,6 +126,8 @@ func (s *Session) Bind(name, statement string, paramFormats []int16, params [][]
 	}
 	if err := s.checkUsable(found.statement); err != nil {
 		return err
+	} else if found.statement == emptyStatement && s.tx.state == failedBlock { // which may be parsed there, but not bound
+		return errFailedBlock
 	}
 	if err := s.revalidate(found); err != nil {
 		return err

@@ -43,6 +43,7 @@ WITH lists (volatility, names) AS (VALUES
         pg_collation_is_visible pg_function_is_visible pg_opclass_is_visible pg_operator_is_visible pg_table_is_visible
         pg_type_is_visible pg_conversion_is_visible pg_statistics_obj_is_visible pg_ts_config_is_visible
         pg_opfamily_is_visible pg_ts_dict_is_visible pg_ts_parser_is_visible pg_ts_template_is_visible pg_get_function_sqlbody pg_partition_tree
+        pg_available_extensions
         pg_get_constraintdef pg_get_expr pg_get_function_arguments pg_get_function_identity_arguments pg_get_function_result
         pg_get_functiondef pg_get_indexdef pg_get_keywords pg_get_partition_constraintdef pg_get_partkeydef pg_get_ruledef
         pg_get_serial_sequence pg_get_statisticsobjdef pg_get_statisticsobjdef_columns pg_get_triggerdef pg_get_userbyid

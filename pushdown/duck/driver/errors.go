@@ -39,6 +39,7 @@ var knownErrors = []struct {
 	{regexp.MustCompile(`^input value .* is out of range for numeric function|^A(SIN|COS) is undefined`), pgerrcode.NumericValueOutOfRange, "input is out of range"},
 	{regexp.MustCompile(`^Argument for ntile`), pgerrcode.InvalidArgumentForNtileFunction, "argument of ntile must be greater than zero"},
 	{regexp.MustCompile(`(?i)^(date|timestamp|interval)\b.* out of range|^Overflow in timestamp`), pgerrcode.DatetimeFieldOverflow, "date/time value out of range"},
+	{regexp.MustCompile(`^(could not allocate|failed to (allocate|pin)) `), pgerrcode.OutOfMemory, "the embedded engine needs more than --query-memory and --build-memory together"},
 	{regexp.MustCompile(`^Max expression depth|^Maximum tree depth`), pgerrcode.StatementTooComplex, "stack depth limit exceeded"},
 }
 

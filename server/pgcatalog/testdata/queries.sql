@@ -49,6 +49,7 @@ SELECT 'mood[][]'::regtype, has_function_privilege('sqrt(numeric)', 'execute'), 
 SELECT oid::regclass::varchar(3), oid::regclass::char(5), format('TABLE %s', oid::regclass), quote_literal(oid::regclass), json_build_object('name', oid::regclass)
 FROM pg_class WHERE relname = 'part';
 SELECT array_position(indkey, 2::int2), array_position(indkey::int2[], 1::int2), array_position(indkey, 9::int2) FROM pg_index WHERE indrelid = 'part'::regclass;
+SELECT default_version FROM pg_available_extensions() WHERE name = 'nothing';
 SELECT to_regclass('nothing'), to_regclass('"Odd Names".maker'), to_regtype('nothing'), to_regnamespace('public'), 'public'::regnamespace::oid;
 SELECT word, catcode FROM pg_get_keywords() WHERE word LIKE 'sel%' OR word = 'abort' ORDER BY 1;
 SELECT name, utc_offset FROM pg_timezone_names WHERE name IN ('Asia/Tokyo', 'UTC') ORDER BY 1;
