@@ -15,6 +15,7 @@ import (
 
 	"github.com/cubist-db/cubist/e2e/harness"
 	"github.com/cubist-db/cubist/internal/pgtest"
+	"github.com/cubist-db/cubist/server/login"
 )
 
 // Only the reader can search, and only over TLS.
@@ -39,8 +40,8 @@ access to * by dn.exact=uid=reader,dc=example,dc=com read by * auth
 
 const base = "dc=example,dc=com"
 
-// startDirectory runs slapd. It gives its URL, the file of its certificate, and the root's connection.
-func startDirectory(t *testing.T) (address, certificate string, root *ldap.Conn) {
+// startDirectory runs slapd. It gives its ldap and ldaps URLs, the file of its certificate, and the root's connection.
+func startDirectory(t *testing.T) (address, secured, certificate string, root *ldap.Conn) {
 	dir := t.TempDir()
 	donor := httptest.NewTLSServer(http.NotFoundHandler()) // of a certificate for 127.0.0.1
 	donor.Close()
@@ -50,13 +51,13 @@ func startDirectory(t *testing.T) (address, certificate string, root *ldap.Conn)
 	writeFile(t, dir, "key.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})))
 	port, err := pgtest.FreePort()
 	harness.Must(t, err)
-	address = fmt.Sprintf("ldap://127.0.0.1:%d", port)
+	address, secured = fmt.Sprintf("ldap://127.0.0.1:%d", port), "ldaps://"+harness.FreeAddress(t)
 
 	program, err := exec.LookPath("slapd")
 	if err != nil {
 		program = "/usr/sbin/slapd"
 	}
-	slapd := exec.Command(program, "-d", "0", "-h", address, "-f", writeFile(t, dir, "slapd.conf", strings.ReplaceAll(slapdConfig, "DIR", dir)))
+	slapd := exec.Command(program, "-d", "0", "-h", address+" "+secured, "-f", writeFile(t, dir, "slapd.conf", strings.ReplaceAll(slapdConfig, "DIR", dir)))
 	slapd.Stderr = os.Stderr
 	if err := slapd.Start(); err != nil {
 		t.Fatalf("%v: run scripts/require directory", err)
@@ -68,7 +69,7 @@ func startDirectory(t *testing.T) (address, certificate string, root *ldap.Conn)
 	})
 	t.Cleanup(func() { _ = root.Close() })
 	harness.Must(t, root.Bind("cn=root,"+base, "root"))
-	return address, certificate, root
+	return address, secured, certificate, root
 }
 
 func addEntry(t *testing.T, root *ldap.Conn, dn string, attributes ...string) {
@@ -88,12 +89,18 @@ func addPerson(t *testing.T, root *ldap.Conn, name string) harness.Login {
 func TestLDAP(t *testing.T) {
 	t.Parallel()
 	harness.Binary(t)
-	address, certificate, root := startDirectory(t)
+	address, secured, certificate, root := startDirectory(t)
 	addEntry(t, root, base, "objectClass: dcObject; organization", "o: example", "dc: example")
 	reader, ann, bob, cat, impostor := addPerson(t, root, "reader"), addPerson(t, root, "ann"), addPerson(t, root, "bob"), addPerson(t, root, "cat"), addPerson(t, root, "admin")
 	addEntry(t, root, "cn=Analysts,"+base, "objectClass: groupOfNames", "cn: Analysts", "member: uid=ann,"+base+"; uid=reader,"+base)
 	addEntry(t, root, "cn=operators,"+base, "objectClass: posixGroup", "cn: operators", "gidNumber: 1", "memberUid: bob")
 	addEntry(t, root, "cn=admin,"+base, "objectClass: posixGroup", "cn: admin", "gidNumber: 2", "memberUid: cat")
+
+	direct := &login.LDAP{URL: secured, Base: base, Attribute: "uid", BindDN: "uid=reader," + base, BindPassword: reader.Password, Roots: x509.NewCertPool()}
+	_, untrusted := direct.Verify(t.Context(), ann.User, ann.Password)
+	direct.Roots.AppendCertsFromPEM([]byte(harness.ReadFile(t, certificate)))
+	identity, err := direct.Verify(t.Context(), ann.User, ann.Password)
+	same(t, []any{untrusted != nil, identity.Groups, err}, "[true [analysts] <nil>]")
 
 	s, _ := serveShop(t, "--ldap-url", address, "--ldap-base", base, "--ldap-ca", certificate,
 		"--ldap-bind-dn", "uid=reader,"+base, "--ldap-bind-password", reader.Password)
