@@ -119,6 +119,29 @@ func TestInitTellsLookupsApart(t *testing.T) {
 		JOIN categories c ON c.category_id = s.category_id AND site_id = listing_site_id GROUP BY 1, 2`)
 }
 
+func TestInitPartitionsByTheCalendar(t *testing.T) {
+	t.Parallel()
+	source := pgtest.Database(t, `
+		CREATE TABLE dim_date AS SELECT i AS date_key, date_trunc('month', day)::date AS first_of_month, day, extract(year FROM day)::integer AS year
+			FROM generate_series(1, 800) i, LATERAL (SELECT date '2023-01-01' + i AS day) days;
+		CREATE SCHEMA elsewhere;
+		CREATE TABLE elsewhere.tills (id integer PRIMARY KEY);
+		CREATE TABLE sales (date_key integer, updated_at timestamp, qty integer, till_id integer REFERENCES elsewhere.tills);
+		INSERT INTO sales SELECT nullif(i % 800, 0), timestamp '2025-06-01' + i * interval '1 minute', i % 9 FROM generate_series(1, 4000) i`)
+	text, server := drafted(t, source)
+	mustContain(t, text, "partition: dim_date.day")
+	const byYear = "SELECT year, sum(qty) FROM sales JOIN dim_date USING (date_key) GROUP BY 1"
+	mustHit(t, server, byYear, "SELECT count(*) FROM sales")
+
+	before := server.Query("SELECT string_agg(id, ' ') FROM cubist.segments")[0][0]
+	pgtest.Exec(t, source, "INSERT INTO sales VALUES (799, '2025-07-01', 5)")
+	server.Build()
+	if rebuilt := server.Query("SELECT source_rows FROM cubist.segments WHERE position(id IN '" + before + "') = 0"); len(rebuilt) != 1 || rebuilt[0][0] != "6" {
+		t.Errorf("a sale on the last day builds segments of %v rows", rebuilt)
+	}
+	mustHit(t, server, byYear)
+}
+
 func TestInitChecksNamesOnTheData(t *testing.T) {
 	source := pgtest.Database(t, `
 		CREATE SCHEMA "Dw";

@@ -49,7 +49,8 @@ func TestTPCDS(t *testing.T) {
 	want := answersOf(t, source, cases)
 
 	text, server := drafted(t, source)
-	mustContain(t, text, "household_demographics ON store_sales.ss_hdemo_sk", "customer_address ON store_sales.ss_addr_sk", "- date_dim.d_year")
+	mustContain(t, text, "household_demographics ON store_sales.ss_hdemo_sk", "customer_address ON store_sales.ss_addr_sk", "- date_dim.d_year",
+		"partition: date_dim.d_date")
 	project := harness.ParseProject(t, text)
 	project["tables"] = []string{"public.*"}
 	cli(t, server, "apply", fileOf(t, project.Text(t)))

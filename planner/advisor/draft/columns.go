@@ -2,9 +2,7 @@ package draft
 
 import (
 	"slices"
-	"strconv"
 	"strings"
-	"time"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -29,57 +27,6 @@ type candidate struct {
 	partners []*tree.Expr
 }
 
-// partition sets the model's partition, and gives its column, or nil.
-func (d *drafter) partition(model *modelfile.Model) *tree.Expr {
-	var best *tree.Expr
-	most := 0
-	for _, column := range d.columnsOf(d.star.Fact) {
-		if !column.Type.IsInstant() && !d.holdsDays(column) {
-			continue
-		}
-		score := 1
-		if !auditName.MatchString(d.nameOf(column)) {
-			score += 4
-		}
-		if !slices.ContainsFunc(d.sample.Of(column).Values, value.Value.IsNull) {
-			score += 2
-		}
-		if score > most {
-			best, most = column, score
-		}
-	}
-	if best != nil {
-		model.Partition = modelfile.Item{SQL: d.star.SQL(best), Note: "a change at the source rebuilds only its own range of this"}
-		if !best.Type.IsInstant() {
-			model.PartitionFormat = "yyyyMMdd"
-		}
-	}
-	return best
-}
-
-// calendar gives the first of the fact table's joins to a table of days, or nil.
-func (d *drafter) calendar(partition *tree.Expr) *catalog.Join {
-	for i, join := range d.star.Joins {
-		foreign := join.Keys[0].Foreign
-		if len(join.Keys) == 1 && foreign.Rel == d.star.Fact.ID &&
-			(tree.Equal(foreign, partition) || partition == nil && isCalendar(join.Relation.Table)) {
-			return &d.star.Joins[i]
-		}
-	}
-	return nil
-}
-
-// periods gives a calendar's year, quarter and month, as far as names tell them.
-func (d *drafter) periods(calendar *tree.Relation) (found []candidate) {
-	for _, column := range d.columnsOf(calendar) {
-		isNew := !slices.ContainsFunc(found, func(c candidate) bool { return d.saySame(c.expr, column) })
-		if isNew && periodName.MatchString(d.nameOf(column)) && d.labels(column) > 2 {
-			found = append(found, candidate{expr: column})
-		}
-	}
-	return found
-}
-
 func (d *drafter) saySame(a, b *tree.Expr) bool {
 	return d.sample.Determines(a, b) && d.sample.Determines(b, a)
 }
@@ -87,15 +34,6 @@ func (d *drafter) saySame(a, b *tree.Expr) bool {
 // labels counts a column's values in the sample, but for NULL.
 func (d *drafter) labels(column *tree.Expr) int {
 	return len(slices.DeleteFunc(slices.Clone(d.sample.Of(column).Values), value.Value.IsNull))
-}
-
-// holdsDays reports whether a column has numbers such as 20240229.
-func (d *drafter) holdsDays(column *tree.Expr) bool {
-	values := d.sample.Of(column).Values
-	return column.Type.IsInteger() && len(values) > 1 && !slices.ContainsFunc(values, func(v value.Value) bool {
-		day, err := time.Parse("20060102", strconv.FormatInt(v.Int(), 10))
-		return !v.IsNull() && (err != nil || day.Year() < 1900 || day.Year() > 2200)
-	})
 }
 
 // candidates lists the possible dimensions: the partition's first, if there is one.

@@ -57,8 +57,8 @@ func (d *drafter) cubes(ctx context.Context, name string, partition *tree.Expr) 
 	// Further cubes leave the days to the first, and so have room for more.
 	if shared != nil && (partition.Type.Is(value.Date) || partition.Type.Is(value.Timestamp)) {
 		shared = []candidate{{expr: star.Truncate("month", partition)}}
-	} else if calendar := d.calendar(partition); calendar != nil && d.periods(calendar.Relation) != nil {
-		shared = slices.Clip(d.periods(calendar.Relation))
+	} else if periods := d.periods(d.calendar(partition)); periods != nil {
+		shared = periods
 	}
 	var omitted []string
 	for _, c := range candidates {

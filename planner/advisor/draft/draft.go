@@ -44,11 +44,8 @@ func Model(ctx context.Context, reader *star.Reader, fact *tree.Table) (modelfil
 		return modelfile.Model{}, err
 	}
 	model := modelfile.Model{Name: modelfile.Name(fact.Name)}
-	time := d.partition(&model)
-	if calendar := d.calendar(time); calendar != nil {
-		time = calendar.Keys[0].Foreign
-	}
-	if model.Cubes, err = d.cubes(ctx, model.Name, time); err != nil {
+	when := d.partition(&model)
+	if model.Cubes, err = d.cubes(ctx, model.Name, when); err != nil {
 		return modelfile.Model{}, err
 	}
 	for i, clause := range d.star.From() {
