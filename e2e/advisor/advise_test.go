@@ -89,6 +89,23 @@ func TestSuggestProposesAndChangesNothing(t *testing.T) {
 	}
 }
 
+func TestAnyServerAcceptsWhatAnotherHasProposed(t *testing.T) {
+	t.Parallel()
+	config := harness.Config{Project: projectWith("suggest"), Source: pgtest.Database(t, shop)}
+	proposal := advise(t, harness.Serve(t, config), "--queries", fileOf(t, byChannel)).Proposals[0]
+	other := harness.Serve(t, config)
+	accept := func(id string) string {
+		return string(other.Call(harness.Admin, "POST", "/api/v1/projects/shop/advice/accept", map[string][]string{"proposals": {id}}).Body)
+	}
+	// The other server has a proposal of the same name, for another query.
+	advise(t, other, "--queries", fileOf(t, byCountry))
+	mustContain(t, accept(proposal.ID[:len(proposal.ID)-4]), "there is no proposal")
+	harness.Lacks(t, accept(proposal.ID), "error")
+	other.Query("CALL cubist.build('auto_sales')")
+	mustHit(t, other, byChannel)
+	mustContain(t, accept(proposal.ID), "already has a cube named auto_sales")
+}
+
 func TestAdviseOnAFile(t *testing.T) {
 	t.Parallel()
 	server := harness.Serve(t, harness.Config{Project: projectWith("off"), Source: pgtest.Database(t, shop), Env: []string{"SECRET=leaked"}})

@@ -9,12 +9,9 @@ import (
 	"time"
 
 	"github.com/aymanbagabas/go-udiff"
-	"github.com/jackc/pgerrcode"
-	"github.com/zeebo/xxh3"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/catalog/projectfile"
-	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/planner/advisor/design"
 	"github.com/cubist-db/cubist/planner/advisor/modelfile"
 )
@@ -38,7 +35,7 @@ type Advice struct {
 
 // Proposal is a cube, in a model of its own.
 type Proposal struct {
-	// ID changes with the definition, so that what is accepted is what was shown.
+	// ID holds the definition itself, so that any node at any time accepts just what was shown.
 	ID        string          `json:"id"`
 	Cube      string          `json:"cube"`
 	FactTable string          `json:"fact_table"`
@@ -112,7 +109,6 @@ func (s *student) advise(ctx context.Context, project *catalog.Project, file *st
 		if err != nil {
 			return err
 		}
-		s.proposals.Add(proposal.ID, proposal)
 		advice.Proposals, models = append(advice.Proposals, proposal), append(models, proposal.Model)
 	}
 	st.sumUp(advice, outcomes)
@@ -129,7 +125,7 @@ func write(models ...modelfile.Model) string { return modelfile.Write(models) }
 func (st *study) propose(cube design.Cube, outcomes []outcome, statements int64) (p Proposal, err error) {
 	name := cube.Model.Name
 	p = Proposal{
-		ID: fmt.Sprintf("%016x", xxh3.HashString(write(cube.Model)))[:8], Cube: name, FactTable: cube.Fact.String(), Model: cube.Model,
+		ID: idOf(cube.Model), Cube: name, FactTable: cube.Fact.String(), Model: cube.Model,
 		Applied: st.project.Cube(name) != nil, Bytes: cube.Bytes, SourceRows: cube.FactRows, BuildSeconds: cube.BuildSeconds(),
 	}
 	for i, one := range st.subjects {
@@ -181,25 +177,6 @@ func diffOf(project *catalog.Project, models ...modelfile.Model) (string, error)
 	before := projectfile.HideSecrets(project.Text)
 	after, err := projectfile.AddModels(project.Path, before, write(models...))
 	return udiff.Unified(project.Path, project.Path, before, after), err
-}
-
-// Accepted gives a project's file with the proposals of some IDs, which Advise must have given lately.
-func (a *Advisor) Accepted(project *catalog.Project, ids []string) (string, error) {
-	var models []modelfile.Model
-	for _, id := range slices.Compact(slices.Sorted(slices.Values(ids))) {
-		proposal, known := a.studentOf(project.Name).proposals.Get(id)
-		if !known {
-			return "", sqlerr.New(pgerrcode.UndefinedObject, "there is no proposal %q", id).WithHint("Ask for advice again, and accept one of its proposals.")
-		}
-		if cube := project.Cube(proposal.Cube); cube != nil && !cube.Learned {
-			return "", sqlerr.New(pgerrcode.DuplicateObject, "the project already has a cube named %s", cube.Name)
-		}
-		models = append(models, proposal.Model)
-	}
-	if models == nil {
-		return "", sqlerr.New(pgerrcode.InvalidParameterValue, "no proposal is named")
-	}
-	return projectfile.AddModels(project.Path, project.Text, write(models...))
 }
 
 // counted writes a number of things, whose first word takes an s.

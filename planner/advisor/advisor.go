@@ -10,7 +10,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	lru "github.com/hashicorp/golang-lru/v2"
 	"github.com/rs/zerolog"
 	"golang.org/x/sync/semaphore"
 
@@ -27,8 +26,6 @@ const (
 	ticksPerSave = 5
 	// sampleAge is how long what is known of a source's data is trusted.
 	sampleAge = 10 * time.Minute
-	// keptProposals is how many proposals can still be accepted after they were shown.
-	keptProposals = 64
 )
 
 // Advisor learns from the queries of all projects. Its methods may be called concurrently.
@@ -48,9 +45,8 @@ type Advisor struct {
 // student is what the advisor keeps for one project.
 type student struct {
 	*Advisor
-	name      string
-	log       *workload.Log
-	proposals *lru.Cache[string, Proposal] // by ID
+	name string
+	log  *workload.Log
 
 	collecting sync.Mutex
 	lastRecord int64
@@ -83,11 +79,10 @@ func (a *Advisor) studentOf(project string) *student {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	if a.students[project] == nil {
-		proposals, _ := lru.New[string, Proposal](keptProposals) // the size is valid
 		if a.students == nil {
 			a.students = map[string]*student{}
 		}
-		a.students[project] = &student{Advisor: a, name: project, log: workload.NewLog(), proposals: proposals, turn: semaphore.NewWeighted(1)}
+		a.students[project] = &student{Advisor: a, name: project, log: workload.NewLog(), turn: semaphore.NewWeighted(1)}
 	}
 	return a.students[project]
 }

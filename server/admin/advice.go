@@ -23,12 +23,23 @@ func (s Caller) Advise(ctx context.Context, projectName string, queries *string)
 
 // Accept adds proposals, by their IDs, to the project's file as the server has it. They are the user's cubes from then on.
 func (s Caller) Accept(projectName string, ids []string) error {
-	return s.edit(access.Design, on("accept proposals", projectName, strings.Join(ids, ", ")), func(e *catalog.Edit) error {
+	if err := s.Check(access.Design, projectName); err != nil {
+		return err
+	}
+	models, err := advisor.Proposed(ids)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, model := range models {
+		names = append(names, model.Name)
+	}
+	return s.edit(access.Design, on("accept proposals", projectName, strings.Join(names, ", ")), func(e *catalog.Edit) error {
 		old, err := findProject(e.Version, projectName)
 		if err != nil {
 			return err
 		}
-		text, err := s.Advisor.Accepted(old, ids)
+		text, err := advisor.Accepted(old, models)
 		if err != nil {
 			return err
 		}

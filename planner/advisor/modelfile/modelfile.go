@@ -69,7 +69,7 @@ func (w *writer) model(m Model) {
 	w.from(m.From)
 	switch {
 	case m.PartitionFormat != "":
-		w.line(4, fmt.Sprintf("partition: {column: %s, format: %s}", inFlow(m.Partition.SQL), m.PartitionFormat), m.Partition.Note)
+		w.line(4, fmt.Sprintf("partition: {column: %s, format: %s}", inFlow(m.Partition.SQL), inFlow(m.PartitionFormat)), m.Partition.Note)
 	case m.Partition.SQL != "":
 		w.line(4, "partition: "+Scalar(m.Partition.SQL), m.Partition.Note)
 	}
