@@ -48,11 +48,34 @@ func (p *preparer) viewOf(ctx context.Context, part *part, term storage.Term) (v
 		if err := p.throughSnapshot(&v, attribute); err != nil {
 			return v, err
 		}
+		// A calendar may have centuries, of which the facts have a few years.
+		if term.Expr != nil && 2*v.size*len(p.cube.Segments) < v.values.Len() {
+			if err := p.keepReached(&v); err != nil {
+				return v, err
+			}
+		}
 	}
 	if term.Expr != nil {
 		err = p.throughExpr(ctx, &v, term.Expr)
 	}
 	return v, err
+}
+
+// keepReached leaves a view only those of its values that its mapping leads to.
+func (p *preparer) keepReached(v *view) error {
+	v.id = v.id.Derive([]byte("reached"))
+	reached, err := remember(p, v.id, true, func() (*translation, error) {
+		values := make([]value.Value, len(v.mapping))
+		for i, code := range v.mapping {
+			values[i] = v.values.Value(code)
+		}
+		dictionary, codes := dict.Of(v.values.Type, values)
+		return &translation{mapping: codes, values: dictionary}, nil
+	})
+	if err == nil {
+		v.mapping, v.values = reached.mapping, reached.values
+	}
+	return err
 }
 
 // translation takes the codes of one dictionary to those of another.
