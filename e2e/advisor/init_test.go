@@ -115,6 +115,7 @@ func TestInitTellsLookupsApart(t *testing.T) {
 	text, server := drafted(t, folder)
 	mustContain(t, text, "sales.category_id = categories.category_id AND sales.listing_site_id = categories.site_id",
 		"sales.hdemo_sk = home_demographics.demo_sk", "sales.ademo_sk = all_demographics.demo_sk", "sales.addr_sk = postal_addresses.address_sk")
+	harness.Lacks(t, text, "ON home_demographics.demo_sk")
 	mustHit(t, server, `SELECT year, name, sum(qty) FROM sales s JOIN date_dim ON date_sk = sold_date_sk
 		JOIN categories c ON c.category_id = s.category_id AND site_id = listing_site_id GROUP BY 1, 2`)
 }
@@ -123,15 +124,17 @@ func TestInitPartitionsByTheCalendar(t *testing.T) {
 	t.Parallel()
 	source := pgtest.Database(t, `
 		CREATE TABLE dim_date AS SELECT i AS date_key, date_trunc('month', day)::date AS first_of_month, day, extract(year FROM day)::integer AS year
-			FROM generate_series(1, 800) i, LATERAL (SELECT date '2023-01-01' + i AS day) days;
+			FROM generate_series(1, 9000) i, LATERAL (SELECT date '2023-01-01' + i AS day) days;
 		CREATE SCHEMA elsewhere;
 		CREATE TABLE elsewhere.tills (id integer PRIMARY KEY);
 		CREATE TABLE sales (date_key integer, updated_at timestamp, qty integer, till_id integer REFERENCES elsewhere.tills);
 		INSERT INTO sales SELECT nullif(i % 800, 0), timestamp '2025-06-01' + i * interval '1 minute', i % 9 FROM generate_series(1, 4000) i`)
-	text, server := drafted(t, source)
+	text, server := drafted(t, source, "sales")
 	mustContain(t, text, "partition: dim_date.day")
 	const byYear = "SELECT year, sum(qty) FROM sales JOIN dim_date USING (date_key) GROUP BY 1"
-	mustHit(t, server, byYear, "SELECT count(*) FROM sales")
+	// Most of the calendar's days have no sales.
+	mustHit(t, server, byYear, "SELECT count(*) FROM sales", `SELECT date_trunc('month', day), coalesce(year, 0) % 2, sum(qty)
+		FROM sales LEFT JOIN dim_date USING (date_key) WHERE extract(dow FROM day) IS DISTINCT FROM 3 GROUP BY 1, 2`)
 
 	before := server.Query("SELECT string_agg(id, ' ') FROM cubist.segments")[0][0]
 	pgtest.Exec(t, source, "INSERT INTO sales VALUES (799, '2025-07-01', 5)")
@@ -140,6 +143,12 @@ func TestInitPartitionsByTheCalendar(t *testing.T) {
 		t.Errorf("a sale on the last day builds segments of %v rows", rebuilt)
 	}
 	mustHit(t, server, byYear)
+}
+
+func TestInitServesInnerJoinsThatLoseRows(t *testing.T) {
+	t.Parallel()
+	_, server := drafted(t, pgtest.Database(t, shop))
+	mustHit(t, server, byCountry, strings.Replace(byCountry, "JOIN", "LEFT JOIN", 1))
 }
 
 func TestInitChecksNamesOnTheData(t *testing.T) {

@@ -16,7 +16,7 @@ const (
 	maxLabels = 2000
 	// maxKeyed is the most rows of a lookup whose key becomes a dimension, from which all of its columns are derived.
 	maxKeyed    = 250
-	maxMeasured = 12
+	maxMeasured = 16
 )
 
 // candidate is a possible dimension.
@@ -29,6 +29,10 @@ type candidate struct {
 
 func (d *drafter) saySame(a, b *tree.Expr) bool {
 	return d.sample.Determines(a, b) && d.sample.Determines(b, a)
+}
+
+func (d *drafter) hasNull(column *tree.Expr) bool {
+	return slices.ContainsFunc(d.sample.Of(column).Values, value.Value.IsNull)
 }
 
 // labels counts a column's values in the sample, but for NULL.
@@ -125,11 +129,14 @@ func (d *drafter) measures() (amounts []modelfile.Item, distinct *tree.Expr) {
 		sql, name := d.star.SQL(column), d.nameOf(column)
 		switch values := d.sample.Distinct(column); {
 		case d.isAmount(column) && !labelEnding.MatchString(name) && measured < maxMeasured:
-			if measured++; measured == 1 {
-				amounts = append(amounts, modelfile.Item{SQL: "avg(" + sql + ")", Note: "avg also serves sum and count; count(*) is always there"})
-			} else {
-				amounts = append(amounts, modelfile.Item{SQL: "avg(" + sql + ")"})
+			average := modelfile.Item{SQL: "avg(" + sql + ")"}
+			switch measured++; measured {
+			case 1:
+				average.Note = "avg also serves sum and count; count(*) is always there"
+			case maxMeasured:
+				average.Note = "any further numbers of the table are left out"
 			}
+			amounts = append(amounts, average)
 			if !column.Type.IsInteger() && measured <= 3 {
 				amounts = append(amounts, modelfile.Item{SQL: "min(" + sql + ")"}, modelfile.Item{SQL: "max(" + sql + ")"})
 			}

@@ -101,12 +101,29 @@ func exprsOf(candidates []candidate) (exprs []*tree.Expr) {
 }
 
 func (d *drafter) fits(group []candidate, c candidate) bool {
-	return len(group) < maxDimensions && d.sample.Distinct(exprsOf(append(slices.Clip(group), c))...) <= max(smallCuboid, d.sample.Rows/leastShrink)
+	return len(group) < maxDimensions && d.cells(append(slices.Clip(group), c)) <= max(smallCuboid, d.sample.Rows/leastShrink)
+}
+
+func (d *drafter) cells(group []candidate) float64 {
+	return d.sample.Distinct(append(exprsOf(group), d.markers(group)...)...)
+}
+
+// markers tell the rows that have a partner, in each lookup that a group reads and in which some rows have none. Without them
+// a cube could not answer a query that joins the lookup by an inner join.
+func (d *drafter) markers(group []candidate) (markers []*tree.Expr) {
+	for _, column := range star.ColumnsOf(exprsOf(group)...) {
+		for id := column.Rel; id != d.star.Fact.ID; id = d.star.Joins[id-2].Keys[0].Foreign.Rel {
+			if key := d.star.Joins[id-2].Keys[0].Primary; d.hasNull(key) {
+				tree.Intern(&markers, tree.NewIs(key, "not null"))
+			}
+		}
+	}
+	return markers
 }
 
 func (d *drafter) cube(group []candidate) modelfile.Cube {
 	cube := modelfile.Cube{
-		Notes:       []string{fmt.Sprintf("Its largest cuboid has about %s rows.", count(d.sample.Distinct(exprsOf(group)...)))},
+		Notes:       []string{fmt.Sprintf("Its largest cuboid has about %s rows.", count(d.cells(group)))},
 		Hierarchies: d.hierarchies(exprsOf(group)),
 	}
 	for _, e := range exprsOf(group) {
@@ -115,6 +132,10 @@ func (d *drafter) cube(group []candidate) modelfile.Cube {
 			note += "; hours add up to days in the clients' own time zones"
 		}
 		cube.Dimensions = append(cube.Dimensions, modelfile.Item{SQL: d.star.SQL(e), Note: note})
+	}
+	for _, marker := range d.markers(group) {
+		cube.Dimensions = append(cube.Dimensions, modelfile.Item{SQL: d.star.SQL(marker), Note: "for inner joins, as some rows have no partner"})
+		cube.Mandatory = append(cube.Mandatory, d.star.SQL(marker))
 	}
 	for _, c := range group {
 		cube.Derived = append(cube.Derived, c.derived...)

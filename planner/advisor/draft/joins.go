@@ -39,6 +39,9 @@ func (d *drafter) join(ctx context.Context, parent *tree.Relation, path []*tree.
 	if err != nil {
 		return err
 	}
+	// Calendars come first, so that there is always room for them.
+	calendars := slices.DeleteFunc(slices.Clone(links), func(l link) bool { return !isCalendar(l.lookup) })
+	links = append(calendars, slices.DeleteFunc(slices.Clone(links), func(l link) bool { return isCalendar(l.lookup) })...)
 	var lookups []*tree.Relation
 	for _, l := range links {
 		// Reports go by the facts' own days, not by those on which a customer or a shop came.
@@ -86,7 +89,7 @@ func (d *drafter) linksOf(ctx context.Context, table *tree.Table) ([]link, error
 		taken := slices.ContainsFunc(links, func(l link) bool {
 			return holdsAll(l.foreign, guess.foreign) || l.lookup == guess.lookup && holdsAll(guess.foreign, l.foreign)
 		})
-		if taken || checks == maxChecks {
+		if taken || checks == maxChecks || d.isNamesake(table, guess) {
 			continue
 		}
 		checks++
@@ -100,6 +103,13 @@ func (d *drafter) linksOf(ctx context.Context, table *tree.Table) ([]link, error
 	}
 	d.links[table] = links
 	return links, nil
+}
+
+// isNamesake reports whether a link leads from a lookup's own key to that of a much larger table which its name does not
+// mean. Two keys that both count from 1 match by chance.
+func (d *drafter) isNamesake(table *tree.Table, l link) bool {
+	isOwnKey := slices.ContainsFunc(keysOf(table), func(key []int) bool { return slices.Equal(key, l.foreign) })
+	return isOwnKey && table != d.star.Fact.Table && 2*d.rows[table] < d.rows[l.lookup] && stem(plainName(table, l.foreign[0])) != subject(l.lookup)
 }
 
 func holdsAll(columns, others []int) bool {

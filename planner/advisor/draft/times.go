@@ -39,7 +39,7 @@ func (d *drafter) bestTime(columns []*tree.Expr) (best *tree.Expr) {
 		if !auditName.MatchString(d.nameOf(column)) {
 			score += 4
 		}
-		if !slices.ContainsFunc(d.sample.Of(column).Values, value.Value.IsNull) {
+		if !d.hasNull(column) {
 			score += 2
 		}
 		if score > most {

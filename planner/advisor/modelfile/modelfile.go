@@ -26,6 +26,7 @@ type Cube struct {
 	Dimensions  []Item     `json:"dimensions,omitzero"`
 	Derived     []Item     `json:"derived,omitzero"`
 	Measures    []Item     `json:"measures,omitzero"`
+	Mandatory   []string   `json:"mandatory,omitzero"`
 	Hierarchies [][]string `json:"hierarchies,omitzero"`
 	// Cuboids, if there are any, are the only ones.
 	Cuboids []Cuboid `json:"cuboids,omitzero"`
@@ -111,12 +112,23 @@ func (w *writer) cube(c Cube) {
 		for _, cuboid := range c.Cuboids {
 			w.line(10, "- "+list(cuboid.Dimensions), cuboid.Note)
 		}
-	case len(c.Hierarchies) > 0:
-		w.line(8, "groups:", "")
-		w.line(10, "- hierarchies:", "from the coarsest to the finest")
-		for _, hierarchy := range c.Hierarchies {
-			w.line(14, "- "+list(hierarchy), "")
-		}
+	case len(c.Mandatory)+len(c.Hierarchies) > 0:
+		w.group(c)
+	}
+}
+
+func (w *writer) group(c Cube) {
+	w.line(8, "groups:", "")
+	start := "- "
+	if len(c.Mandatory) > 0 {
+		w.line(10, start+"mandatory: "+list(c.Mandatory), "")
+		start = "  "
+	}
+	if len(c.Hierarchies) > 0 {
+		w.line(10, start+"hierarchies:", "from the coarsest to the finest")
+	}
+	for _, hierarchy := range c.Hierarchies {
+		w.line(14, "- "+list(hierarchy), "")
 	}
 }
 
