@@ -32,13 +32,22 @@ func (d *Draft) readAdvisor() error {
 	return err
 }
 
-// Cubes binds the cubes of the key models alone to a project's visible tables. The project is left as it is.
-func Cubes(project *catalog.Project, text string) (cubes []*catalog.Cube, err error) {
+// Declared reads the key models alone, which is how the advisor keeps a cube.
+func Declared(text string) ([]projectfile.Model, error) {
 	file, err := projectfile.Parse("the advisor's models", "project: unused\nsource: unused\n"+text)
 	if err != nil {
 		return nil, err
 	}
-	for _, declared := range file.Models {
+	return file.Models, nil
+}
+
+// Cubes binds the cubes of the key models alone to a project's visible tables. The project is left as it is.
+func Cubes(project *catalog.Project, text string) (cubes []*catalog.Cube, err error) {
+	models, err := Declared(text)
+	if err != nil {
+		return nil, err
+	}
+	for _, declared := range models {
 		m, err := bindModel(project, declared, &eval.Env{Settings: project.Settings, Schema: project.Schema})
 		if err != nil {
 			return nil, err

@@ -63,6 +63,8 @@ func TestAutoLearnsSSB(t *testing.T) {
 		}
 	}
 	mustContain(t, cli(t, server, "advise"), "nearly as large as public.lineorder")
+	// A cube of the advisor's shows its definition, though that is in no file.
+	mustContain(t, string(server.Call(harness.Admin, "GET", "/api/v1/projects/shop/cubes/auto_lineorder", nil).Body), "(lineorder.lo_revenue)")
 }
 
 func TestAutoStoresAFilterOnlyIfItsValuesAreFixed(t *testing.T) {

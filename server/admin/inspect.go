@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgerrcode"
 
 	"github.com/cubist-db/cubist/catalog"
+	"github.com/cubist-db/cubist/catalog/bind"
 	"github.com/cubist-db/cubist/catalog/projectfile"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -144,13 +145,19 @@ func (s Caller) Cube(projectName, name string) (detail CubeDetail, err error) {
 	if err != nil {
 		return detail, err
 	}
-	cubes := s.cubes(project)
-	i := slices.IndexFunc(cubes, func(cube Cube) bool { return cube.Name == name })
-	if i < 0 {
+	cubes := s.cubes(narrowed(project, name))
+	if len(cubes) == 0 {
 		return detail, unknown(pgerrcode.UndefinedObject, "cube", name, cubeNames(project))
 	}
-	detail = CubeDetail{Cube: cubes[i], Derived: []string{}}
-	for _, model := range file.Models {
+	models := file.Models
+	if cube := project.Cube(name); cube != nil && cube.Learned {
+		i := slices.IndexFunc(project.Learned.Cubes, func(own catalog.LearnedCube) bool { return own.Name == name })
+		if models, err = bind.Declared(project.Learned.Cubes[i].Text); err != nil {
+			return detail, err
+		}
+	}
+	detail = CubeDetail{Cube: cubes[0], Derived: []string{}}
+	for _, model := range models {
 		for _, declared := range model.Cubes {
 			if declared.Name.Value != name {
 				continue
@@ -174,20 +181,31 @@ func values(texts []projectfile.Text) []string {
 
 // Cuboids lists a cube's cuboids, each followed by its descendants.
 func (s Caller) Cuboids(project, cube string) ([]Cuboid, error) {
-	return listOfCube(s, project, cube, Caller.cuboids, func(row Cuboid) string { return row.Cube })
+	return listOfCube(s, project, cube, Caller.cuboids)
 }
 
 // Segments lists a cube's segments.
 func (s Caller) Segments(project, cube string) ([]Segment, error) {
-	return listOfCube(s, project, cube, Caller.segments, func(row Segment) string { return row.Cube })
+	return listOfCube(s, project, cube, Caller.segments)
 }
 
-func listOfCube[Row any](s Caller, project, cube string, rows func(Caller, *catalog.Project) []Row, cubeOf func(Row) string) ([]Row, error) {
-	all, err := list(s, access.View, project, rows)
-	if err == nil {
-		_, err = findDeclared(s.Catalog.Current(), project, cube)
+func listOfCube[Row any](s Caller, projectName, cube string, rows func(Caller, *catalog.Project) []Row) ([]Row, error) {
+	project, err := s.Project(access.View, projectName)
+	if err != nil {
+		return nil, err
+	} else if !slices.Contains(cubeNames(project), cube) {
+		return nil, unknown(pgerrcode.UndefinedObject, "cube", cube, cubeNames(project))
 	}
-	return slices.DeleteFunc(all, func(row Row) bool { return cubeOf(row) != cube }), err
+	return rows(s, narrowed(project, cube)), nil
+}
+
+// narrowed gives a project without its other cubes, so that a look at one does not cost what a look at all does.
+func narrowed(project *catalog.Project, name string) *catalog.Project {
+	isOther := func(cube *catalog.Cube) bool { return cube.Name != name }
+	only := *project
+	only.Cubes, only.Retiring = slices.DeleteFunc(slices.Clone(project.Cubes), isOther), slices.DeleteFunc(slices.Clone(project.Retiring), isOther)
+	only.Broken = slices.DeleteFunc(slices.Clone(project.Broken), func(cube catalog.BrokenCube) bool { return cube.Name != name })
+	return &only
 }
 
 // Queries lists a project's recent queries, newest first: the caller's own, or with the right to that everyone's.
