@@ -39,8 +39,8 @@ func buildCommand(kind catalog.JobKind, short string) *cobra.Command {
 		if err := c.post(path+"/"+string(kind), within, &job); err != nil {
 			return err
 		}
-		bar, id := c.newProgress(), job.ID
-		job, err = follow(c.ctx, func(job admin.JobDetail) { bar.set(job.Progress, cmp.Or(job.Step, job.State)) },
+		bar, id, began := c.newProgress(), job.ID, time.Now()
+		job, err = follow(c.ctx, func(job admin.JobDetail) { bar.set(job.Progress, cmp.Or(job.Step, "waiting for its turn")) },
 			func() (now admin.JobDetail, err error) {
 				err = c.get(fmt.Sprint("/jobs/", id), &now)
 				return now, err
@@ -52,11 +52,12 @@ func buildCommand(kind catalog.JobKind, short string) *cobra.Command {
 			return err
 		}
 		return c.show(job, func() {
-			outcome := ", and read " + humanize.Comma(job.Rows) + " rows"
-			if job.Rows == 0 {
-				outcome = "; it needed no more rows from the source"
+			// The job may have waited for one that the server had begun by itself, and then found nothing left to read.
+			read := ""
+			if job.Rows > 0 {
+				read = ", and read " + humanize.Comma(job.Rows) + " rows"
 			}
-			c.printf("The %s of cube %s finished in %s%s.\n", kind, job.Cube, span(job.Seconds), outcome)
+			c.printf("The %s of cube %s finished in %s%s.\n", kind, job.Cube, span(time.Since(began).Seconds()), read)
 		})
 	}, projectFlag, jsonFlag)
 }
