@@ -2,6 +2,7 @@ package console
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -234,6 +235,15 @@ func TestCubesThatCubistDesigns(t *testing.T) {
 	b.Click("#review-button", "")
 	b.Click("#save", "")
 	b.See("h1 .badge", "ready")
+}
+
+func TestAllProposalsAreAcceptedAtOnce(t *testing.T) {
+	f := serve(t, "project: shop\nsource: ${SOURCE_URL}\ntables: [sales, store]")
+	b := f.browse()
+	b.Go("/p/shop/advisor?sql=" + url.QueryEscape("SELECT channel, sum(amount) FROM sales GROUP BY 1; SELECT count(*) FROM store"))
+	b.Click("button", "Accept all 2")
+	b.See(".cubes", "auto_sales")
+	b.See(".cubes", "auto_store")
 }
 
 func TestAStream(t *testing.T) {

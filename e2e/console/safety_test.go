@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"reflect"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -126,6 +127,17 @@ func TestRequests(t *testing.T) {
 			t.Errorf("got %d lines", strings.Count(csv, "\n"))
 		}
 	})
+	t.Run("a page holds only the start of a large result", func(t *testing.T) {
+		for sql, want := range map[string]string{
+			"SELECT repeat('long', 25000), qty FROM sales":              "the first 514 rows",
+			"SELECT " + strings.Repeat("qty, ", 499) + "qty FROM sales": "the first 103 rows",
+		} {
+			_, _, page := admin("/p/shop/query", form("sql", sql))
+			if !strings.Contains(page, want) || len(page) > 5<<20 {
+				t.Errorf("%.40s gives a page of %d bytes, which should say %q", sql, len(page), want)
+			}
+		}
+	})
 	t.Run("another site cannot post", func(t *testing.T) {
 		for _, path := range []string{"/login", "/p/shop/drop"} {
 			if status, _, _ := admin(path, form("name", "admin", "password", harness.Password), "Sec-Fetch-Site", "cross-site"); status != http.StatusForbidden {
@@ -144,6 +156,15 @@ func TestRequests(t *testing.T) {
 	t.Run("a fix from a query reads no variable", func(t *testing.T) {
 		admin("/p/shop/query/fix", form("do", "extend", "cube", "daily", "addition", "add to measures: - count(*) FILTER (WHERE sales.channel = '${SOURCE_URL}')"))
 		harness.Contains(t, f.definition(), "'$${SOURCE_URL}'")
+	})
+	t.Run("a join takes with it what depends on it", func(t *testing.T) {
+		const model = `{name: m, partition: twin.sold_on, cubes: [{name: c, dimensions: [sales.channel, store.city, twin.qty]}],
+			from: sales JOIN store ON sales.store_id = store.id JOIN sales twin ON twin.store_id = store.id}`
+		_, _, page := admin("/p/shop/design", form("text", model))
+		remove := regexp.MustCompile(`data-edit="(unjoin store[^"]*)" value="([^"]*)"`).FindStringSubmatch(page)
+		_, _, page = admin("/p/shop/design", form("text", model, "edit", remove[1], "value", remove[2]))
+		harness.Contains(t, page, "dimensions: [sales.channel]", "</b> candidate cuboid")
+		harness.Lacks(t, page, "twin")
 	})
 	t.Run("the designer takes any text", func(t *testing.T) {
 		for _, text := range []string{"", "[", "- a", "a: &a [*a]", "name: m", "{name: m, from: sales, cubes: 1}", "{name: m, from: [], cubes: [{groups: [x], dimensions: {a: b}}]}"} {

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/cubist-db/cubist/planner/advisor"
@@ -37,7 +38,8 @@ func (q *request) advise() error {
 	}
 	view.Advice = &advice
 	for _, proposal := range advice.Proposals {
-		view.Diffs = append(view.Diffs, linesOf(proposal.Diff))
+		// The lines around it belong to some other model.
+		view.Diffs = append(view.Diffs, slices.DeleteFunc(linesOf(proposal.Diff), func(line diffLine) bool { return line.Class == "" }))
 	}
 	return q.show("advisor", "Advisor", view)
 }

@@ -27,7 +27,11 @@ func (q *request) edit(d *design, model *node, edit, value string) error {
 		model.Set("from", projectfile.Scalar(strings.TrimSpace(model.Get("from").Text()+" "+value)))
 	case "unjoin":
 		model.Set("from", projectfile.Scalar(value))
-		uses := regexp.MustCompile(`(^|[^\pL\pN_."])` + regexp.QuoteMeta(strings.ToValidUTF8(argument, "")) + `\.`)
+		aliases := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(argument, "")), "\n", "|")
+		uses := regexp.MustCompile(`(^|[^\pL\pN_."])(` + aliases + `)\.`)
+		if uses.MatchString(columnOf(model.Get("partition"))) {
+			setPartition(*model, "column", "")
+		}
 		for _, cube := range model.Get("cubes").Items() {
 			forget(cube, func(item node) bool { return uses.MatchString(columnOf(item)) }, "dimensions", "derived", "measures", "cuboids")
 		}
@@ -82,13 +86,26 @@ func columnOf(item node) string { return cmp.Or(item.Get("column").Text(), item.
 
 var qualifier = regexp.MustCompile(`("[^"]+"|[\pL_][\pL\pN_]*)\.`)
 
-// sameSQL reports whether two texts differ at most in that one of them leaves out its tables.
-func sameSQL(a, b string) bool {
-	return strings.EqualFold(a, b) || strings.EqualFold(qualifier.ReplaceAllString(a, ""), b) || strings.EqualFold(a, qualifier.ReplaceAllString(b, ""))
+// sqlSet takes two texts to be the same if they differ at most in letter case, and in that one of them leaves out its tables.
+type sqlSet struct{ written, bare map[string]bool }
+
+func setOf(texts ...string) sqlSet {
+	set := sqlSet{map[string]bool{}, map[string]bool{}}
+	for _, text := range texts {
+		text = strings.ToLower(strings.TrimSpace(text))
+		set.written[text], set.bare[qualifier.ReplaceAllString(text, "")] = true, true
+	}
+	return set
+}
+
+func (s sqlSet) has(text string) bool {
+	text = strings.ToLower(strings.TrimSpace(text))
+	return s.written[text] || s.bare[text] || s.written[qualifier.ReplaceAllString(text, "")]
 }
 
 func isColumn(sql string) func(node) bool {
-	return func(item node) bool { return sameSQL(strings.TrimSpace(columnOf(item)), sql) }
+	wanted := setOf(sql)
+	return func(item node) bool { return wanted.has(columnOf(item)) }
 }
 
 func find(list node, sql string) int { return slices.IndexFunc(list.Items(), isColumn(sql)) }
@@ -176,7 +193,7 @@ func setRule(group node, dimensions []string, dimension, rule string) {
 	i, _ := strconv.Atoi(number)
 	var members []string
 	if sets := group.Get(key).Items(); isSet && i >= 0 && i < len(sets) {
-		members = slices.DeleteFunc(sets[i].Texts(), func(other string) bool { return sameSQL(other, dimension) })
+		members = slices.DeleteFunc(sets[i].Texts(), setOf(dimension).has)
 	}
 	for _, list := range []string{"mandatory", "hierarchies", "joints"} {
 		group.Prune(list, isColumn(dimension))

@@ -29,14 +29,16 @@ type designForm struct {
 	Joins     []joinForm
 	Suggested []modelfile.Item // joins that the model lacks
 	Tables    []tableForm
-	Times     []string // the fact table's columns that can be its partition
+	Times     []string // the columns that can be its partition
 	Survey    *admin.Survey
 }
 
 // joinForm is a join, with the FROM clauses that lack it and that have its other kind.
 type joinForm struct {
-	Alias, SQL, Without, Flipped string
-	Left                         bool
+	SQL, Without, Flipped string
+	// Aliases are those of the lookups that go with it: its own, and those that are joined through it.
+	Aliases []string
+	Left    bool
 }
 
 type tableForm struct {
@@ -126,9 +128,9 @@ func (f *designForm) fillJoins(shape *star.Star) {
 		if flipped[i+1] = "LEFT " + clauses[i+1]; join.Left {
 			flipped[i+1] = strings.TrimPrefix(clauses[i+1], "LEFT ")
 		}
-		without := slices.Delete(slices.Clone(clauses), i+1, i+2)
+		without, aliases := unjoined(shape, clauses, join.Relation.ID)
 		f.Joins = append(f.Joins, joinForm{
-			Alias: builtin.QuoteIdentifier(join.Relation.Alias), SQL: clauses[i+1], Left: join.Left,
+			Aliases: aliases, SQL: clauses[i+1], Left: join.Left,
 			Without: projectfile.Literal(strings.Join(without, " ")), Flipped: projectfile.Literal(strings.Join(flipped, " ")),
 		})
 	}
@@ -147,16 +149,34 @@ func (f *designForm) fillJoins(shape *star.Star) {
 	}
 }
 
+// unjoined gives the clauses that are left without a lookup and those that are joined through it, and the aliases of all these.
+func unjoined(shape *star.Star, clauses []string, lookup tree.RelID) (left, aliases []string) {
+	gone := map[tree.RelID]bool{lookup: true}
+	left = []string{clauses[0]}
+	for i, join := range shape.Joins {
+		if gone[join.Relation.ID] || slices.ContainsFunc(star.ColumnsOf(join.On...), func(column *tree.Expr) bool { return gone[column.Rel] }) {
+			gone[join.Relation.ID], aliases = true, append(aliases, builtin.QuoteIdentifier(join.Relation.Alias))
+		} else {
+			left = append(left, clauses[i+1])
+		}
+	}
+	return left, aliases
+}
+
 func (f *designForm) fillColumns(shape *star.Star) {
+	lists := map[string]sqlSet{}
+	for name, items := range f.Lists {
+		lists[name] = setOf(items...)
+	}
 	for _, relation := range shape.Relations() {
 		table := tableForm{Alias: relation.Alias}
 		for i, column := range relation.Table.Columns {
 			sql := shape.SQL(relation.Column(i))
-			form := f.columnFormOf(column, projectfile.Literal(sql), relation != shape.Fact)
+			form := columnFormOf(lists, column, projectfile.Literal(sql), relation != shape.Fact)
 			if f.Survey != nil {
 				form.Distinct = f.Survey.Distinct[sql]
 			}
-			if table.Columns = append(table.Columns, form); relation == shape.Fact && column.Type.IsInstant() {
+			if table.Columns = append(table.Columns, form); column.Type.IsInstant() {
 				f.Times = append(f.Times, projectfile.Literal(sql))
 			}
 		}
@@ -164,10 +184,10 @@ func (f *designForm) fillColumns(shape *star.Star) {
 	}
 }
 
-func (f *designForm) columnFormOf(column tree.TableColumn, sql string, ofLookup bool) columnForm {
+func columnFormOf(lists map[string]sqlSet, column tree.TableColumn, sql string, ofLookup bool) columnForm {
 	offer := func(label, list, format string) toggle {
 		item := fmt.Sprintf(format, sql)
-		return toggle{label, list, item, slices.ContainsFunc(f.Lists[list], func(other string) bool { return sameSQL(other, item) })}
+		return toggle{label, list, item, lists[list].has(item)}
 	}
 	form := columnForm{Name: column.Name, Type: column.Type.String(), Uses: []toggle{offer("dimension", "dimensions", "%s")}}
 	if ofLookup {

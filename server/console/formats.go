@@ -19,7 +19,7 @@ var formats = template.FuncMap{
 	"count":   humanize.Comma,
 	"number":  func(n int) string { return humanize.Comma(int64(n)) },
 	"compact": func(n int64) string { return drawing.Compact(float64(n)) },
-	"bytes":   func(n int64) string { return humanize.Bytes(uint64(max(0, n))) },
+	"bytes":   func(n int64) string { return humanize.IBytes(uint64(max(0, n))) },
 	"percent": func(share float64) string { return fmt.Sprintf("%.0f%%", 100*share) },
 	"seconds": drawing.Span,
 	"millis":  func(ms float64) string { return drawing.Span(ms / 1000) },
@@ -30,7 +30,7 @@ var formats = template.FuncMap{
 	"join":    strings.Join,
 	"among":   func(text string, choices ...string) bool { return slices.Contains(choices, text) },
 	"list":    func(items ...any) []any { return items },
-	"excerpt": excerpt,
+	"excerpt": func(text string) string { return startOf(text, 240) },
 	"icon":    func(name string) string { return icons[name] },
 }
 
@@ -48,9 +48,8 @@ func plural(n int, noun string) string {
 	return humanize.Comma(int64(n)) + " " + noun
 }
 
-// excerpt gives the start of a long text.
-func excerpt(text string) string {
-	const most = 240
+// startOf cuts a text short at so many bytes.
+func startOf(text string, most int) string {
 	if len(text) <= most {
 		return text
 	}

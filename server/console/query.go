@@ -19,7 +19,11 @@ import (
 )
 
 const (
-	shownRows     = 1000
+	shownRows = 1000
+	// A browser takes seconds to lay out more than shownBytes, in which each cell counts cellBytes besides its text.
+	shownBytes, cellBytes = 2 << 20, 40
+	shownValueBytes       = 4000
+
 	listedHistory = 40
 	// listedColumns bounds the schema beside the editor. Tables past it are listed by name alone.
 	listedColumns = 2000
@@ -119,6 +123,7 @@ func (q *request) runQuery() error {
 		view.Faults, view.Position = faultsOf(err), sqlerr.From(err).Position
 		return q.showQuery(view)
 	}
+	fitToPage(answer)
 	elapsed := answer.Record.Elapsed
 	if elapsed == 0 {
 		elapsed = time.Since(began)
@@ -128,6 +133,23 @@ func (q *request) runQuery() error {
 		view.Result.Numeric = append(view.Result.Numeric, isNumeric(column))
 	}
 	return q.showQuery(view)
+}
+
+// fitToPage cuts long values short, and leaves out the rows that there is no room for. It keeps at least one.
+func fitToPage(answer *session.Answer) {
+	room := shownBytes
+	for i, row := range answer.Rows {
+		if room < 0 {
+			answer.Rows, answer.Truncated = answer.Rows[:i], true
+			return
+		}
+		for _, cell := range row {
+			if room -= cellBytes; cell != nil {
+				*cell = startOf(*cell, shownValueBytes)
+				room -= len(*cell)
+			}
+		}
+	}
 }
 
 func isNumeric(column session.Column) bool { return column.Type.IsExact() || column.Type.IsFloat() }

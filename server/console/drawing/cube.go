@@ -54,7 +54,7 @@ func Cuboids(cuboids []Cuboid) (tree Tree) {
 			deepest = max(deepest, depth[i])
 		}
 	}
-	room, level := min(170, (wideWidth-2*margin)/Px(max(1, allLeaves))), min(72, 400/Px(deepest+1))
+	room, level := min(260, (wideWidth-2*margin)/Px(max(1, allLeaves))), min(72, 400/Px(deepest+1))
 	smallest := max(1.5, min(9, room/3, level/5))
 	var links strings.Builder
 	passed := 0
@@ -63,7 +63,7 @@ func Cuboids(cuboids []Cuboid) (tree Tree) {
 			X: wideWidth/2 + room*(Px(passed)+Px(leaves[i]-allLeaves)/2), Y: margin + level*Px(depth[i]),
 			R: smallest + (min(level*0.4, smallest*5)-smallest)*Px(math.Sqrt(float64(c.Bytes)/float64(largest))), Class: "heat-0",
 			Title: fmt.Sprintf("%d: %s\n%s rows, %s, %s hits",
-				i+1, cmp.Or(c.Dimensions, "the total"), humanize.Comma(c.Rows), humanize.Bytes(uint64(c.Bytes)), humanize.Comma(c.Hits)),
+				i+1, cmp.Or(c.Dimensions, "the total"), humanize.Comma(c.Rows), humanize.IBytes(uint64(c.Bytes)), humanize.Comma(c.Hits)),
 		}
 		if c.Hits > 0 {
 			node.Class = "heat-" + strconv.Itoa(int(math.Ceil(3*math.Log1p(float64(c.Hits))/math.Log1p(float64(hottest))-1e-9)))

@@ -14,8 +14,8 @@ const (
 	left, right, top, bottom = 62, 36, 12, 28
 	areaWidth                = plotWidth - left - right
 
-	maxBars, maxDotted = 60, 60
-	letterWidth        = 7
+	maxBars, maxDotted   = 60, 60
+	letterWidth, maxName = 7, 120
 )
 
 // Plot is a figure with two axes.
@@ -38,7 +38,10 @@ type Point struct {
 	At, Value           float64
 }
 
-func (p Point) name() string  { return strings.TrimSuffix(p.Label+" · "+p.Series, " · ") }
+func (p Point) name() string {
+	return shortened(strings.TrimSuffix(p.Label+" · "+p.Series, " · "), maxName)
+}
+
 func (p Point) title() string { return p.name() + ": " + p.Text }
 
 func distinct(points []Point, of func(Point) string) (names []string, index map[string]int) {
@@ -82,7 +85,7 @@ func (d Data) frame() (plot Plot, series map[string]int, y func(float64) Px) {
 	names, series := distinct(d.Points, seriesOf)
 	for i, name := range names {
 		if len(names) > 1 {
-			plot.Legend = append(plot.Legend, Shape{Class: colour(i), Title: name})
+			plot.Legend = append(plot.Legend, Shape{Class: colour(i), Title: shortened(name, maxName)})
 		}
 	}
 	return plot, series, y

@@ -18,6 +18,7 @@ type Star struct {
 type Box struct {
 	X, Y             Px
 	Class, Name, Key string
+	Title            string // the whole name
 }
 
 // Joins gives each leaf of the model a row, on the side that has fewer.
@@ -38,7 +39,7 @@ func Joins(model *catalog.Model) Star {
 		}
 		return max(1, sum)
 	}
-	star := Star{Tables: []Box{{Class: "fact", Name: shortened(model.Fact.Alias, 20), Key: "fact table"}}}
+	star := Star{Tables: []Box{{Class: "fact", Name: shortened(model.Fact.Alias, 20), Key: "fact table", Title: model.Fact.Alias}}}
 	var place func(from Box, ids []tree.RelID, side Px)
 	place = func(from Box, ids []tree.RelID, side Px) {
 		y := from.Y
@@ -47,7 +48,7 @@ func Joins(model *catalog.Model) Star {
 		}
 		for _, id := range ids {
 			join, height := model.Joins[id-2], Px(leaves(id))*row
-			box := Box{X: from.X + side*column, Y: y + height/2, Name: shortened(join.Relation.Alias, 20), Key: "by a condition"}
+			box := Box{X: from.X + side*column, Y: y + height/2, Name: shortened(join.Relation.Alias, 20), Key: "by a condition", Title: join.Relation.Alias}
 			if len(join.Keys) > 0 {
 				foreign := join.Keys[0].Foreign
 				box.Key = shortened("by "+model.Relation(foreign.Rel).Table.Columns[foreign.Index].Name, 24)

@@ -1,4 +1,5 @@
 import { morph, on, one } from "./dom.js";
+import { applyFilters } from "./forms.js";
 import { highlightSQL } from "./highlight.js";
 import { ask, fieldsOf, showFaults } from "./server.js";
 
@@ -29,6 +30,7 @@ export function startEditor() {
     result.removeAttribute("aria-busy");
     if (!reply.page) return showFaults(reply.faults ?? [], result);
     for (const part of [result, one("#library", HTMLElement)]) morph(part, one(`#${part.id}`, HTMLElement, reply.page));
+    applyFilters();
     const [position, start] = [Number(result.dataset.position), sql.value.indexOf(text)];
     if (position > 0 && start >= 0) {
       const at = start + [...text].slice(0, position - 1).join("").length;
