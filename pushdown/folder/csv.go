@@ -54,7 +54,8 @@ type csvFile struct {
 	names     []string
 	rows      int64
 	blankRows bool
-	leftOut   string // SQL that holds for the row of totals, if there is one
+	ending    *ending
+	leftOut   string // SQL that holds for the row of totals, once that is left out
 	// shortRow is set once DuckDB has refused a row of one field, and spaceLines if all that it would refuse hold only spaces.
 	shortRow, spaceLines bool
 }
@@ -69,7 +70,9 @@ func (s *source) csvLayout(ctx context.Context, p place, f file) (*layout, error
 		c.spaceLines = true
 		l, err = c.typeColumns(ctx)
 	}
-	l, err = c.leaveOutTotals(ctx, l, err)
+	if c.ending != nil {
+		l, err = c.leaveOutTotals(ctx, l, err)
+	}
 	return l, cmp.Or(context.Cause(ctx), err)
 }
 

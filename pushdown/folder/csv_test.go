@@ -107,7 +107,7 @@ func TestWideTitles(t *testing.T) {
 	}
 	// None of these has a title.
 	for _, text := range []string{
-		people, foreign, "a,b\nx,y\nz,w\n", "First Name,City\nann,lyon\nbob,graz\n", "field,type\nname,text\ncity,text\n", "fruit\napple\nPear\n",
+		people, foreign, "first name, city\nAnn,Lyon\nBob,Graz\n", "a,b\nx,y\nz,w\n", "First Name,City\nann,lyon\nbob,graz\n", "field,type\nname,text\ncity,text\n", "fruit\napple\nPear\n",
 		"Incident report,Owner\nFire,Ann\nLeak,Bob\n", "Wer,January,February\nAnn,early,late\nBob,off,free\n", "name,city\n\nAnn,Kansas City\nBob,Graz\n",
 		"Kunde,Ort\n\nAnn,Lyon\n\nBob,Graz\n", ",Ort\nAnn,Lyon\nBob,Graz\n", "Kunde,Jahr\nAnn,2023\nBob,2024\n", "a,b\nuser_one,new_york\nuser_two,le_mans\n",
 	} {
@@ -174,11 +174,12 @@ func TestBrokenCSVIsNeverHalfRead(t *testing.T) {
 		"a,b\n1,2\n \n3,4,\n6,7,8\n9,9\n": "should have 2 fields",
 		"a,b\n1,2\n \n3,\"x\"y\n6,7\n":    "",
 		"a,b\n1,x\n \n" + strings.Repeat("1,x\n", 3000) + "3,\xd6\n": "",
-		"a,b\nx,NaN\ny,1.50\n":      `"NaN"`,
-		"a,b\n1,\"x\n2,y\n":         "quote",
-		"n\n1.50\n2.25\nNaN\n":      `exact amounts, but also "NaN"`,
-		"a,b\n1,2\nOther,3\n":       `"Other"`,
-		"d\n2024-01-01\n2024-02-30": `"2024-02-30"`,
+		strings.Repeat("note,,\n", 100) + "a,b,c\nx,y,z\n":           "within the first 100 lines",
+		"a,b\nx,NaN\ny,1.50\n":                                       `"NaN"`,
+		"a,b\n1,\"x\n2,y\n":                                          "quote",
+		"n\n1.50\n2.25\nNaN\n":                                       `exact amounts, but also "NaN"`,
+		"a,b\n1,2\nOther,3\n":                                        `"Other"`,
+		"d\n2024-01-01\n2024-02-30":                                  `"2024-02-30"`,
 	} {
 		f.write("t.csv", text)
 		expectError(t, f.dump(), "22P04", "t.csv", cause)
@@ -263,6 +264,18 @@ func BenchmarkDescribeCSV(b *testing.B) {
 	f := open(b)
 	for b.Loop() {
 		f.write("t.csv", "id,sold_on,zip,note,amount\n"+rows.String())
+		f.schema()
+	}
+}
+
+func BenchmarkDescribeSmallCSVs(b *testing.B) {
+	f := open(b)
+	for file := 0; b.Loop(); file++ {
+		rows := "id,sold_on,city,amount\n"
+		for i := range 20 {
+			rows += fmt.Sprintf("%d,2024-01-%02d,city %d,%d.50\n", 20*file+i, 1+i, i%5, i)
+		}
+		f.write("t.csv", rows)
 		f.schema()
 	}
 }

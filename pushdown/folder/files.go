@@ -3,6 +3,7 @@ package folder
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -66,6 +67,8 @@ func (s *source) list(ctx context.Context, p place) (*content, error) {
 	if err := p.check(); err != nil {
 		return nil, err
 	}
+	options, _ := json.Marshal(p.FileTable)
+	p.identity = s.root + string(options)
 	const attempts = 20
 	for attempt := 1; ; attempt++ {
 		c := &content{place: p}
@@ -141,7 +144,7 @@ func (s *source) add(c *content, f file, alone bool) error {
 	if !alone && !isData {
 		return nil
 	}
-	known, seen := s.layouts.last(c.place, f.path)
+	known, seen := layouts.last(c.place, f.path)
 	switch {
 	case seen && known.version == f.version:
 		f.format = known.format

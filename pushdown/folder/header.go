@@ -69,7 +69,8 @@ func weigh(rows []headRow, at int) (sure, possible bool) {
 	}
 	apart := len(top) != len(row) || filled(top[1:]) < filled(row[1:]) ||
 		rows[at].afterBlank && !slices.ContainsFunc(below, func(r headRow) bool { return r.afterBlank })
-	prose := rows[0].spaced && !slices.ContainsFunc(rows[1:], func(r headRow) bool { return r.spaced })
+	prose := rows[0].spaced && !isNamed(top) && strings.Contains(strings.Join(top, ""), " ") &&
+		!slices.ContainsFunc(rows[1:], func(r headRow) bool { return r.spaced })
 
 	switch {
 	case named:

@@ -33,8 +33,15 @@ func (c *csvFile) typeColumns(ctx context.Context) (*layout, error) {
 		}
 	}
 	tallies, err := c.tallies(ctx, candidates, sampleRows)
-	if err == nil && (c.rows >= sampleRows || c.blankRows) {
+	switch {
+	case err != nil:
+	case c.lacksNames(tallies):
+		err = badFile(c.path, "line %d has no name for most of the columns below it; a header must be within the first %d lines, and the table's option header_line names it",
+			c.skip+1, headLines)
+	case c.rows >= sampleRows || c.blankRows:
 		tallies, err = c.tallyAll(ctx, l, candidates, tallies)
+	default:
+		err = c.findEnding(ctx)
 	}
 	if err != nil {
 		return nil, err
@@ -62,6 +69,17 @@ func (c *csvFile) typeColumns(ctx context.Context) (*layout, error) {
 	return l, nil
 }
 
+// lacksNames reports whether the row that was guessed to be the header leaves most columns with values unnamed, as a title does.
+func (c *csvFile) lacksNames(sample []tally) bool {
+	unnamed := 0
+	for i, t := range sample {
+		if c.names[i] == "" && t.values > 0 {
+			unnamed++
+		}
+	}
+	return c.Header == nil && c.HeaderLine == 0 && unnamed > filled(c.names)
+}
+
 // tallyAll reads the whole file with the spellings that the sample suggests, and again with all of them for the columns
 // that this does not settle.
 func (c *csvFile) tallyAll(ctx context.Context, l *layout, candidates [][]spelling, sample []tally) ([]tally, error) {
@@ -80,8 +98,11 @@ func (c *csvFile) tallyAll(ctx context.Context, l *layout, candidates [][]spelli
 		}
 	}
 	tallies, err := c.tallies(ctx, likely, 0)
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = c.findEnding(ctx)
+	}
+	if err != nil || c.leftOut == "" && c.ending.isNeverData() { // its label would fit no spelling
+		return tallies, err
 	}
 	unsettled := make([][]spelling, len(candidates))
 	for i, t := range tallies {

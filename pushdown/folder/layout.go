@@ -55,13 +55,14 @@ func columnName(heading string) string {
 	return strings.ToValidUTF8(name[:min(len(name), maxName)], "")
 }
 
-// layoutCache remembers the layout of the last version of each file, or what is wrong with it.
+// layoutCache remembers the layout of the last version of each file, or what is wrong with it. All sources share one, as a
+// project is checked on a source of its own before it is served.
 type layoutCache struct {
 	known   *lru.Cache[layoutKey, knownLayout]
 	reading chan struct{} // held while a file is examined, which for CSV takes all cores anyway
 }
 
-type layoutKey struct{ schema, table, path string }
+type layoutKey struct{ table, path string }
 
 type knownLayout struct {
 	file
@@ -69,29 +70,31 @@ type knownLayout struct {
 	err    error
 }
 
+var layouts = newLayoutCache()
+
 func newLayoutCache() *layoutCache {
 	known, _ := lru.New[layoutKey, knownLayout](cachedFiles)
 	return &layoutCache{known, make(chan struct{}, 1)}
 }
 
 func (c *layoutCache) last(p place, path string) (knownLayout, bool) {
-	return c.known.Get(layoutKey{p.Schema, p.Name, path})
+	return c.known.Get(layoutKey{p.identity, path})
 }
 
 func (s *source) layout(ctx context.Context, p place, f file) (*layout, error) {
-	if known, _ := s.layouts.last(p, f.path); known.file == f {
+	if known, _ := layouts.last(p, f.path); known.file == f {
 		return known.layout, known.err
 	}
 	examine := s.parquetLayout
 	if f.format == csv {
 		examine = s.csvLayout
 		select {
-		case s.layouts.reading <- struct{}{}:
-			defer func() { <-s.layouts.reading }()
+		case layouts.reading <- struct{}{}:
+			defer func() { <-layouts.reading }()
 		case <-ctx.Done():
 			return nil, sqlerr.From(context.Cause(ctx))
 		}
-		if known, _ := s.layouts.last(p, f.path); known.file == f {
+		if known, _ := layouts.last(p, f.path); known.file == f {
 			return known.layout, known.err
 		}
 	}
@@ -103,7 +106,7 @@ func (s *source) layout(ctx context.Context, p place, f file) (*layout, error) {
 		err = l.checkNames(f)
 	}
 	if err == nil || sqlerr.Is(err, pgerrcode.BadCopyFileFormat) {
-		s.layouts.known.Add(layoutKey{p.Schema, p.Name, f.path}, knownLayout{f, l, err})
+		layouts.known.Add(layoutKey{p.identity, f.path}, knownLayout{f, l, err})
 	}
 	return l, err
 }

@@ -25,6 +25,8 @@ const (
 type place struct {
 	pushdown.FileTable
 	rival string // another path that gives the same name
+	// identity covers the source's folder and the table's options. It is set when the files are listed.
+	identity string
 }
 
 var formats = map[string]string{".parquet": parquet, ".parq": parquet, ".pq": parquet, ".csv": csv, ".tsv": csv}

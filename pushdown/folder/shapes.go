@@ -63,8 +63,12 @@ func clockShape(dst []byte, field string) []byte {
 	return dst
 }
 
-// maxShapes is how many a worker gathers before they are tried.
-const maxShapes = 1 << 16
+const (
+	// maxShapes is how many a worker gathers before they are tried.
+	maxShapes = 1 << 16
+	// maxValue is the length past which a field can only be text.
+	maxValue = 1000
+)
 
 // shapes are those that one worker has met.
 type shapes struct {
@@ -91,6 +95,9 @@ func (s *shapes) add(column int, shapeOf shaper, fields *value.Vector) {
 	for row, field := range fields.Texts {
 		if fields.Nulls != nil && fields.Nulls[row] {
 			continue
+		}
+		if len(field) > maxValue {
+			field = strings.ToValidUTF8(field[:maxValue], "") + "…"
 		}
 		s.shape = shapeOf(s.shape[:0], field)
 		at, found := known[string(s.shape)]

@@ -31,7 +31,6 @@ type source struct {
 	tables []pushdown.FileTable // those that the project declares
 	db     *driver.DB
 
-	layouts *layoutCache
 	// counts holds the rows of a file for each value of a fingerprint query's target.
 	counts *lru.Cache[countsKey, map[int64]int64]
 }
@@ -52,7 +51,7 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 		return nil, err
 	}
 	counts, _ := lru.New[countsKey, map[int64]int64](cachedFiles)
-	return &source{root: root, tables: config.Files, db: db, layouts: newLayoutCache(), counts: counts}, nil
+	return &source{root: root, tables: config.Files, db: db, counts: counts}, nil
 }
 
 func unreachable(root string, cause error) error {

@@ -1,7 +1,9 @@
 package folder
 
 import (
+	"regexp"
 	"strings"
+	"sync"
 
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown/duck/driver"
@@ -110,6 +112,20 @@ func (p place) spellingsOf(t value.Type) (all []spelling) {
 
 func (s spelling) on(field string) string { return strings.ReplaceAll(s.read, "$", field) }
 
+// patterns are those of all spellings, compiled. Go's syntax is DuckDB's.
+var patterns sync.Map
+
+func (s spelling) compiled() *regexp.Regexp {
+	known, found := patterns.Load(s.pattern)
+	if !found {
+		known, _ = patterns.LoadOrStore(s.pattern, regexp.MustCompile("^(?:"+s.pattern+")$"))
+	}
+	return known.(*regexp.Regexp)
+}
+
+// padding may stand around a value that is not text.
+const padding = " \t\u00a0"
+
 // missing are the marks that stand for NULL among values that are not text.
 const missing = `'', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A'`
 
@@ -117,6 +133,6 @@ const missing = `'', '\N', 'NULL', 'null', 'NA', 'N/A', 'n/a', '#N/A'`
 func present(field string) string {
 	const isTidy = "($ >= '+' AND $ < 'N' OR $ >= 'O' AND $ < '[' OR $ >= 'a' AND $ < 'n' OR $ >= 'o' AND $ < '{') AND " +
 		"NOT (suffix($, ' ') OR suffix($, '\t') OR suffix($, '\u00a0'))"
-	const trimmed = "trim($, ' \t\u00a0')"
+	const trimmed = "trim($, '" + padding + "')"
 	return strings.ReplaceAll("CASE WHEN "+isTidy+" THEN $ WHEN "+trimmed+" NOT IN ("+missing+") THEN "+trimmed+" END", "$", field)
 }

@@ -4,10 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/cubist-db/cubist/internal/value"
 	"github.com/cubist-db/cubist/pushdown/duck/driver"
@@ -32,18 +34,50 @@ type trial struct {
 	whole, places int // the most digits before and after a number's point
 }
 
-// add takes in what another part of the column gave.
-func (t *tally) add(part tally) {
-	t.values, t.shortYears, t.marked = t.values+part.values, t.shortYears+part.shortYears, least(t.marked, part.marked)
-	t.untidy, t.padded, t.clocked = t.untidy || part.untidy, t.padded || part.padded, t.clocked || part.clocked
-	for i, more := range part.trials {
-		own := t.trials[i]
-		t.trials[i] = trial{own.spelling, own.fits + more.fits, least(own.misfit, more.misfit), max(own.whole, more.whole), max(own.places, more.places)}
+// count takes in so many fields, and gives their value unless that is NULL.
+func (t *tally) count(field string, count int64) (v string, present bool) {
+	v = strings.Trim(field, padding)
+	if t.untidy = t.untidy || v != field || isMissing(v); isMissing(v) {
+		return "", false
 	}
+	t.values += count
+	t.padded = t.padded || v >= "00" && v < "0:" || v[0] == '+' && len(v) > 8 && !strings.Contains(v, ".")
+	t.clocked = t.clocked || strings.Contains(v, ":")
+	if strings.ContainsAny(v, ".,") {
+		t.marked = least(t.marked, v)
+	}
+	if len(v) <= len("31-Jan-24") && shortYear.MatchString(v) {
+		t.shortYears += count
+	}
+	return v, true
 }
+
+var shortYear = regexp.MustCompile(`^(\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d)$`)
 
 // least gives the first of two texts that is not empty, in their order.
 func least(a, b string) string { return cmp.Or(min(a, b), a, b) }
+
+// verdict is what a spelling makes of the values of one shape.
+type verdict struct {
+	fits          bool
+	whole, places int
+}
+
+type verdictKey struct {
+	spelling
+	shape string
+}
+
+// verdicts are kept for all files, as DuckDB takes far longer to plan a spelling than to read a small file.
+var verdicts, _ = lru.New[verdictKey, verdict](1 << 15)
+
+func (t *trial) count(e example, v verdict) {
+	if v.fits {
+		t.fits, t.whole, t.places = t.fits+e.count, max(t.whole, v.whole), max(t.places, v.places)
+	} else {
+		t.misfit = least(t.misfit, e.field)
+	}
+}
 
 // tallies tries the given spellings on each column that has some, in the first limit rows or with 0 in all.
 func (c *csvFile) tallies(ctx context.Context, candidates [][]spelling, limit int) ([]tally, error) {
@@ -55,13 +89,9 @@ func (c *csvFile) tallies(ctx context.Context, candidates [][]spelling, limit in
 	}
 	var mu sync.Mutex
 	err := c.readExamples(ctx, candidates, limit, func(examples []example) error {
-		parts, err := c.try(ctx, candidates, examples)
 		mu.Lock()
 		defer mu.Unlock()
-		for i, part := range parts {
-			tallies[i].add(part)
-		}
-		return err
+		return c.try(ctx, tallies, examples)
 	})
 	if err != nil {
 		return nil, c.explain(ctx, err)
@@ -69,63 +99,65 @@ func (c *csvFile) tallies(ctx context.Context, candidates [][]spelling, limit in
 	return tallies, nil
 }
 
-// try gives the tallies of some examples.
-func (c *csvFile) try(ctx context.Context, candidates [][]spelling, examples []example) ([]tally, error) {
-	var spellings []spelling
-	var users [][]string
-	for i, own := range candidates {
-		for _, s := range own {
-			if !slices.Contains(spellings, s) {
-				spellings, users = append(spellings, s), append(users, nil)
+// try adds some examples to the tallies.
+func (c *csvFile) try(ctx context.Context, tallies []tally, examples []example) error {
+	values := make([][]example, len(tallies))
+	for _, e := range examples {
+		if v, present := tallies[e.column].count(e.field, e.count); present {
+			values[e.column] = append(values[e.column], example{e.column, v, e.count})
+		}
+	}
+	for i, own := range values {
+		for j := range tallies[i].trials {
+			if err := c.judge(ctx, &tallies[i].trials[j], own); err != nil {
+				return err
 			}
-			j := slices.Index(spellings, s)
-			users[j] = append(users[j], strconv.Itoa(i))
 		}
 	}
-	types := []value.Type{value.Int8, value.Int8, value.Bool, value.Bool, value.Bool, value.Text, value.Int8}
-	common := len(types)
-	var reads, sums strings.Builder
-	for j, s := range spellings {
-		fmt.Fprintf(&reads, ", CASE WHEN position IN (%s) THEN CASE WHEN regexp_full_match(v, %s) THEN %s END END AS r%d",
-			strings.Join(users[j], ", "), driver.Quote(s.pattern), s.on("v"), j)
-		fmt.Fprintf(&sums, ", CAST(sum(CASE WHEN r%d IS NOT NULL THEN n END) AS BIGINT), min(CASE WHEN r%[1]d IS NULL AND position IN (%s) THEN v END)", j, strings.Join(users[j], ", "))
-		if s.kind.Is(value.Numeric) {
-			fmt.Fprintf(&sums, ", max(strpos(ltrim(r%d, '-0') || '.', '.') - 1), max(strlen(r%[1]d) - strpos(r%[1]d || '.', '.'))", j)
-		} else {
-			sums.WriteString(", 0, 0")
-		}
-		types = append(types, value.Int8, value.Text, value.Int8, value.Int8)
-	}
-	rows := value.NewTable(len(examples), 3)
-	for i, e := range examples {
-		rows[i][0], rows[i][1], rows[i][2] = value.OfInt(int64(e.column)), value.OfText(e.field), value.OfInt(e.count)
-	}
-	statement, number := c.db.NewStatement(), driver.Column{Type: value.Int8, Storage: "BIGINT"}
-	result, err := statement.Start(ctx, fmt.Sprintf(`
-		SELECT position, CAST(sum(CASE WHEN v IS NOT NULL THEN n END) AS BIGINT), bool_or(field IS DISTINCT FROM v),
-			bool_or(v >= '00' AND v < '0:' OR v ^@ '+' AND strlen(v) > 8 AND NOT contains(v, '.')), bool_or(contains(v, ':')),
-			min(CASE WHEN contains(v, '.') OR contains(v, ',') THEN v END),
-			CAST(sum(CASE WHEN strlen(v) <= 9 THEN CASE WHEN regexp_full_match(v, %s) THEN n END END) AS BIGINT) %s
-		FROM (SELECT * %s FROM (SELECT c0 AS position, c1 AS field, c2 AS n, %s AS v FROM %s))
-		GROUP BY position`, driver.Quote(shortYearPattern), &sums, &reads, present("c1"),
-		statement.Table([]driver.Column{number, {Type: value.Text, Storage: "VARCHAR"}, number}, rows)), types)
-	if err != nil {
-		return nil, err
-	}
-	table, err := value.Collect(result)
-	tallies := make([]tally, len(candidates))
-	for _, row := range table {
-		i := row[0].Int()
-		tallies[i] = tally{values: row[1].Int(), untidy: row[2].IsTrue(), padded: row[3].IsTrue(), clocked: row[4].IsTrue(), marked: row[5].Text(), shortYears: row[6].Int()}
-		for _, s := range candidates[i] {
-			sums := row[common+4*slices.Index(spellings, s):]
-			tallies[i].trials = append(tallies[i].trials, trial{s, sums[0].Int(), sums[1].Text(), int(sums[2].Int()), max(0, int(sums[3].Int()))})
-		}
-	}
-	return tallies, err
+	return nil
 }
 
-const shortYearPattern = `\d\d?/\d\d?/\d\d|\d\d\.\d\d\.\d\d|\d\d?-[A-Za-z]{3}-\d\d`
+// judge counts some values for a trial. DuckDB reads those that have its pattern, and a shape that is new.
+func (c *csvFile) judge(ctx context.Context, t *trial, values []example) error {
+	pattern, shapeOf := t.compiled(), c.shaperFor([]spelling{t.spelling})
+	var shape []byte
+	var asked value.Table
+	unknown := map[string][]example{} // by shape
+	for _, e := range values {
+		if !pattern.MatchString(e.field) {
+			t.count(e, verdict{})
+			continue
+		}
+		shape = shapeOf(shape[:0], e.field)
+		if known, ok := verdicts.Get(verdictKey{t.spelling, string(shape)}); ok {
+			t.count(e, known)
+		} else if unknown[string(shape)] = append(unknown[string(shape)], e); len(unknown[string(shape)]) == 1 {
+			asked = append(asked, []value.Value{value.OfText(string(shape)), value.OfText(e.field)})
+		}
+	}
+	if asked == nil {
+		return ctx.Err()
+	}
+	statement, text := c.db.NewStatement(), driver.Column{Type: value.Text, Storage: "VARCHAR"}
+	result, err := statement.Start(ctx, fmt.Sprintf("SELECT c0, CAST(%s AS VARCHAR) FROM %s", t.on("c1"), statement.Table([]driver.Column{text, text}, asked)),
+		[]value.Type{value.Text, value.Text})
+	if err != nil {
+		return err
+	}
+	readings, err := value.Collect(result)
+	for _, row := range readings {
+		found := verdict{fits: !row[1].IsNull()}
+		if t.kind.Is(value.Numeric) {
+			whole, fraction, _ := strings.Cut(row[1].Text(), ".")
+			found.whole, found.places = len(strings.TrimLeft(whole, "-0")), len(fraction)
+		}
+		verdicts.Add(verdictKey{t.spelling, row[0].Text()}, found)
+		for _, e := range unknown[row[0].Text()] {
+			t.count(e, found)
+		}
+	}
+	return err
+}
 
 // rowOptions are those that read the file's rows.
 func (c *csvFile) rowOptions() string {

@@ -1,7 +1,6 @@
 package folder
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"math"
@@ -39,43 +38,59 @@ type tailRow struct {
 	cells  []string // trimmed
 }
 
-// leaveOutTotals takes what typeColumns made of all rows, and makes it again if the last one holds totals.
-func (c *csvFile) leaveOutTotals(ctx context.Context, whole *layout, fault error) (*layout, error) {
-	if c.TotalsRow != nil && !*c.TotalsRow {
-		return whole, fault
+// ending is how a file ends whose last row with a number may hold totals.
+type ending struct {
+	last     tailRow
+	above    []tailRow
+	notes    int // the rows below it
+	labelled bool
+}
+
+// isNeverData reports whether the row will be left out or be an error, whatever its numbers.
+func (e *ending) isNeverData() bool { return e != nil && e.labelled && e.notes == 0 }
+
+// findEnding sets ending if the file has a sign of totals. Its rows must have been counted.
+func (c *csvFile) findEnding(ctx context.Context) error {
+	if c.TotalsRow != nil && !*c.TotalsRow || c.ending != nil {
+		return nil
 	}
 	tail, err := c.tail(ctx)
 	if err != nil {
-		return nil, cmp.Or(fault, c.explain(ctx, err))
+		return c.explain(ctx, err)
 	}
-	notes := 0 // the rows at the end that have no number
+	notes := 0
 	for notes < len(tail) && count(tail[len(tail)-1-notes].cells, numberLike.MatchString) == 0 {
 		notes++
 	}
 	if len(tail)-notes < 2 {
-		return whole, fault
+		return nil
 	}
 	last, above := tail[len(tail)-1-notes], tail[:len(tail)-1-notes]
-	labelled, mentioned := last.isLabelled(above), slices.ContainsFunc(last.cells, totalMention.MatchString)
-	if !labelled && !last.outweighs(above) {
-		return whole, fault
+	if labelled := last.isLabelled(above); labelled || last.outweighs(above) {
+		c.ending = &ending{last, above, notes, labelled}
 	}
+	return nil
+}
 
-	all := c.rows
-	c.leftOut = last.condition(above)
+// leaveOutTotals takes what typeColumns made of all rows, and makes it again if the last one holds totals.
+func (c *csvFile) leaveOutTotals(ctx context.Context, whole *layout, fault error) (*layout, error) {
+	all, last, notes := c.rows, c.ending.last, c.ending.notes
+	c.leftOut = last.condition(c.ending.above)
 	body, err := c.typeColumns(ctx)
-	if err != nil {
-		return nil, cmp.Or(fault, err)
+	if err != nil && c.ending.isNeverData() {
+		return nil, err
+	} else if err != nil { // the others make sense only with this row
+		return whole, fault
 	}
 	terms, err := c.termsOf(ctx, body, last)
 	if err != nil {
 		return nil, err
 	}
 	label, alone := last.cells[slices.IndexFunc(last.cells, func(cell string) bool { return cell != "" })], c.rows == all-1
-	addsUp := terms >= labelledTerms || terms >= unlabelledTerms && last.cells[0] == "" || terms > 0 && mentioned
+	addsUp := terms >= labelledTerms || terms >= unlabelledTerms && last.cells[0] == "" || terms > 0 && slices.ContainsFunc(last.cells, totalMention.MatchString)
 	shown := strings.Join(last.cells, c.delimiter)
 	switch {
-	case !addsUp && (!labelled || notes > 0):
+	case !addsUp && !c.ending.isNeverData():
 		return whole, fault
 	case notes > 0 || !alone:
 		return nil, badFile(c.path, "%.80q may be a row of totals, but others follow it or begin as it does; remove all totals and notes, "+
