@@ -117,6 +117,21 @@ func TestLimitsOnStatementsAndCursors(t *testing.T) {
 	}
 }
 
+func TestLimitOnTheTextThatASessionKeeps(t *testing.T) {
+	c := hijack(t, start(t, nil).url)
+	prepare := func(name int) string {
+		return c.query(fmt.Sprintf("PREPARE p%d AS SELECT /* %s */ 1", name, strings.Repeat(" ", 3<<20)))
+	}
+	for name := range 21 {
+		contains(t, prepare(name), "PREPARE")
+	}
+	contains(t, prepare(21), "54000 at 0: a session can have at most 64 MB of prepared statements")
+	c.query("DEALLOCATE p0")
+	contains(t, prepare(21), "PREPARE")
+	c.query("DEALLOCATE ALL")
+	contains(t, prepare(0), "PREPARE")
+}
+
 func TestTuningSettingsAreAccepted(t *testing.T) {
 	f := start(t, nil)
 	var script string

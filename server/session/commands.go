@@ -100,7 +100,7 @@ func (s *Session) discard(running *portal, target pg_query.DiscardMode) (command
 		return "", sqlerr.New(pgerrcode.ActiveSQLTransaction, "DISCARD ALL cannot run inside a transaction block")
 	}
 	s.closePortals(func(p *portal) bool { return p != running })
-	clear(s.prepared.named)
+	s.prepared.removeNamed()
 	s.resetAll()
 	s.endTransaction() // an error later in the pipeline does not undo it
 	return command, nil

@@ -64,7 +64,7 @@ func (s *Session) register(p *portal) error {
 		return sqlerr.New(pgerrcode.DuplicateCursor, `cursor "%s" already exists`, p.name)
 	}
 	p.serial, p.created = s.tx.nextSerial(), s.tx.start
-	return s.portals.put(p.name, p, "cursors")
+	return s.portals.put(p.name, p, len(p.text)+value.Table{p.arguments.values}.Bytes(), "cursors")
 }
 
 func (s *Session) findPortal(name, kind string) (*portal, error) {

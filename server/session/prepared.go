@@ -29,7 +29,7 @@ func (s *Session) prepare(name string, p *prepared) (err error) {
 		return sqlerr.New(pgerrcode.DuplicatePreparedStatement, `prepared statement "%s" already exists`, name)
 	}
 	p.at = s.activity.started
-	return s.prepared.put(name, p, "prepared statements")
+	return s.prepared.put(name, p, len(p.text), "prepared statements")
 }
 
 func (s *Session) findPrepared(name string) (*prepared, error) {
@@ -130,7 +130,7 @@ func (s *Session) executeArguments(outer *statement, stmt *pg_query.ExecuteStmt)
 // deallocate runs DEALLOCATE.
 func (s *Session) deallocate(stmt *pg_query.DeallocateStmt) (command string, err error) {
 	if stmt.Isall {
-		clear(s.prepared.named)
+		s.prepared.removeNamed()
 		return "DEALLOCATE ALL", nil
 	}
 	if _, err := s.findPrepared(stmt.Name); err != nil {
