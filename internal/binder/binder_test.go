@@ -142,6 +142,14 @@ func TestRefusals(t *testing.T) {
 	}
 }
 
+func TestLaterFunctionsNeedTheirVersion(t *testing.T) {
+	for version, exists := range map[string]bool{"": false, "15.4": false, "16.1 (Debian 16.1-1)": true, "19beta1": true} {
+		if _, _, err := bind(binder.Scope{Schema: &tree.Schema{ServerVersion: version}}, "SELECT any_value(1)"); (err == nil) != exists {
+			t.Errorf("%q: %v", version, err)
+		}
+	}
+}
+
 func TestLimits(t *testing.T) {
 	repeat := strings.Repeat
 	nest := func(before, core, after string, n int) string { return repeat(before, n) + core + repeat(after, n) }

@@ -72,6 +72,13 @@ func (b *binder) call(n *pg.FuncCall) *tree.Expr {
 	return e
 }
 
+func (b *binder) functions(name string) []*builtin.Routine {
+	if b.Schema == nil {
+		return builtin.Routines(name)
+	}
+	return builtin.RoutinesOf(b.Schema.ServerVersion, name)
+}
+
 // castWrittenAsCall recognises date(x) and the like. Where a type has functions of its name, it takes only strings.
 func (b *binder) castWrittenAsCall(c *invocation, schema string) (value.Type, bool) {
 	if len(c.args) != 1 || c.names != nil || c.Over != nil || aggregateSyntax(c.FuncCall) != "" {
@@ -168,7 +175,7 @@ func (c *invocation) declared(r *builtin.Routine) ([]uint32, bool) {
 
 // resolve chooses the routine, and leaves c.args converted and in order, with defaults filled in.
 func (b *binder) resolve(c *invocation) signature {
-	routines := builtin.Routines(c.name)
+	routines := b.functions(c.name)
 	candidates := make([]candidate, 0, len(routines))
 	for _, r := range routines {
 		if declared, ok := c.declared(r); ok {
@@ -201,7 +208,7 @@ func (b *binder) resolve(c *invocation) signature {
 }
 
 func (b *binder) noFunction(c *invocation, types []value.Type, ambiguous bool) {
-	known := builtin.Routines(c.name) != nil
+	known := b.functions(c.name) != nil
 	if !known && builtin.Exists(c.name) {
 		b.refuse(c.Location, "function "+c.name)
 	}

@@ -52,6 +52,7 @@ func scopeOf(t testing.TB, conn *pgx.Conn) binder.Scope {
 	if err := conn.QueryRow(t.Context(), query).Scan(&scope.Schema); err != nil {
 		t.Fatal(err)
 	}
+	scope.Schema.ServerVersion = conn.PgConn().ParameterStatus("server_version")
 	return scope
 }
 
@@ -124,12 +125,18 @@ func TestDescribesAsPostgreSQLDoes(t *testing.T) {
 
 // Every operator and function is tried on arguments of the types it declares, with some swapped for others.
 func TestResolvesOverloadsAsPostgreSQLDoes(t *testing.T) {
+	for _, table := range []string{"routines", "later"} {
+		t.Run(table, func(t *testing.T) { compareOverloads(t, read(t, "builtin/"+table+".tsv")) })
+	}
+}
+
+func compareOverloads(t *testing.T, table string) {
 	conn := pgtest.Connect(t, pgtest.Database(t, read(t, "testdata/schema.sql")))
 	scope := scopeOf(t, conn)
 	others := strings.Fields(`NULL NULL NULL NULL $1 qty id product_id price weight ratio sold_on sold_at local_at at_time took paid
 		channel note address during raw feels feels[1] ARRAY[qty] ARRAY[note] NULL::bpchar NULL::name NULL::jsonb NULL::int4multirange`)
 	random := rand.New(rand.NewPCG(1, 2))
-	for line := range strings.Lines(read(t, "builtin/routines.tsv")) {
+	for line := range strings.Lines(table) {
 		fields := strings.Split(line, "\t")
 		name, kind := fields[0], builtin.Kind(fields[1][0])
 		if kind == builtin.OrderedSet || kind == builtin.Hypothetical || strings.HasPrefix(name, "_") || fields[6] == "" {

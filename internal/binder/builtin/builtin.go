@@ -1,11 +1,12 @@
-// Package builtin owns the allow-list: the functions, operators and casts of PostgreSQL that a query may use. Each table
-// is the result of the SQL file of the same name.
+// Package builtin owns the allow-list: the functions, operators and casts of PostgreSQL that a query may use. A table
+// beside an SQL file of the same name is its result on PostgreSQL 15.
 package builtin
 
 //go:generate go test -run TestTablesAgreeWithPostgreSQL -regenerate
 
 import (
 	_ "embed"
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -44,6 +45,7 @@ type Routine struct {
 	Defaults   []string // literals for the last arguments
 	Outputs    []tree.RelColumn
 	DirectArgs int // of an ordered-set aggregate
+	since      int // the first major version that has it, if that is after 15
 }
 
 // Context says where a cast applies unasked. Each includes those before it.
@@ -67,6 +69,8 @@ var (
 	routineTable string
 	//go:embed extras.tsv
 	extraTable string // Cubist's own aggregates
+	//go:embed later.tsv
+	laterTable string // rows as those of routines.tsv, then the version after 15 that brought the function
 	//go:embed casts.tsv
 	castTable string
 	//go:embed names.tsv
@@ -83,9 +87,14 @@ var typesByName = sync.OnceValue(func() map[string]uint32 {
 	return types
 })
 
-var routines = sync.OnceValue(func() map[string][]*Routine {
+var (
+	routines      = sync.OnceValue(func() map[string][]*Routine { return readRoutines(routineTable + extraTable) })
+	laterRoutines = sync.OnceValue(func() map[string][]*Routine { return readRoutines(laterTable) })
+)
+
+func readRoutines(table string) map[string][]*Routine {
 	types, byName := typesByName(), map[string][]*Routine{}
-	for f := range rows(routineTable + extraTable) {
+	for f := range rows(table) {
 		r := &Routine{
 			Name: f[0], Kind: Kind(f[1][0]), Volatility: volatilities[f[2]], Strict: f[3] == "t", ReturnsSet: f[4] == "t",
 			Result: types[f[5]], Variadic: types[f[7]], ArgNames: strings.Fields(f[8]), Defaults: strings.Fields(f[9]),
@@ -97,10 +106,13 @@ var routines = sync.OnceValue(func() map[string][]*Routine {
 			r.Outputs = append(r.Outputs, tree.RelColumn{Name: words[0], Type: value.Type{OID: types[words[1]]}})
 		}
 		r.DirectArgs, _ = strconv.Atoi(f[11])
+		if len(f) > 12 {
+			r.since, _ = strconv.Atoi(f[12])
+		}
 		byName[r.Name] = append(byName[r.Name], r)
 	}
 	return byName
-})
+}
 
 var casts = sync.OnceValue(func() map[uint64]Cast {
 	types, byTypes := typesByName(), map[uint64]Cast{}
@@ -124,6 +136,17 @@ func rows(table string) iter.Seq[[]string] {
 
 // Routines lists the allowed signatures of a function or operator.
 func Routines(name string) []*Routine { return routines()[name] }
+
+// RoutinesOf is Routines for a source that may be a later PostgreSQL than 15, such as "17.2", and have more functions.
+func RoutinesOf(serverVersion, name string) []*Routine {
+	if later := laterRoutines()[name]; later != nil {
+		var major int
+		if _, err := fmt.Sscanf(serverVersion, "%d", &major); err == nil && major >= later[0].since {
+			return later
+		}
+	}
+	return Routines(name)
+}
 
 // Names lists the allowed functions and operators, in order.
 func Names() []string { return slices.Sorted(maps.Keys(routines())) }
