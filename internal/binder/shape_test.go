@@ -64,3 +64,11 @@ func TestParameterize(t *testing.T) {
 		}
 	}
 }
+
+func BenchmarkShapeOf(b *testing.B) {
+	for b.Loop() {
+		ShapeOf(`SELECT d_year, p_brand, sum(lo_revenue) AS revenue FROM lineorder, dwdate, part, supplier
+			WHERE lo_orderdate = d_datekey AND lo_partkey = p_partkey AND lo_suppkey = s_suppkey AND p_category = 'MFGR#12'
+			AND s_region = 'AMERICA' AND lo_discount BETWEEN 1 AND 3 GROUP BY d_year, p_brand ORDER BY d_year, p_brand`)
+	}
+}
