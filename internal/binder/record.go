@@ -67,7 +67,7 @@ func (b *binder) fieldsOf(e *tree.Expr) []tree.RelColumn {
 	switch {
 	case !e.Type.Is(value.Record):
 		return nil
-	case e.Kind == tree.Row:
+	case e.Kind == tree.Row && b.records[e] == nil:
 		fields := make([]tree.RelColumn, len(e.Args))
 		for i, arg := range e.Args {
 			fields[i] = tree.RelColumn{Name: fmt.Sprint("f", i+1), Type: arg.Type}

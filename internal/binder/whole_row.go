@@ -16,6 +16,13 @@ func (b *binder) wholeRow(it *item, location int32) *tree.Expr {
 	for _, target := range b.expandItem(nil, it, nil) {
 		row.Args, row.Names = append(row.Args, target.Expr), append(row.Names, target.Name)
 	}
+	if r := it.relation; r != nil && r.Table != nil {
+		// The value has the table's type, which knows nothing of the columns' aliases. Only selecting a field does.
+		b.setFields(row, b.fieldsOf(row))
+		for i := range row.Args {
+			row.Names[i] = r.Table.Columns[i].Name
+		}
+	}
 	if !it.nullable {
 		return row
 	}

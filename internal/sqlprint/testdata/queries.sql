@@ -28,6 +28,7 @@ SELECT count(*) FROM t TABLESAMPLE bernoulli (50) REPEATABLE (1)
 SELECT tags[2], tags[2:], tags[:1], (ARRAY[[1, 2], [3, 4]])[2][1], ARRAY[]::int[], ARRAY(SELECT 1) FROM t ORDER BY id
 SELECT 2 = ANY (tags), 0 < ALL (tags), id = ANY ((SELECT tags FROM t WHERE id = 1)::int[]), (id, word) IN (SELECT 2, 'a'), id >= ALL (SELECT id FROM t) FROM t ORDER BY id
 SELECT (id, word) < (2, 'b'), ROW(id, day) IS NULL, (ROW(id, word)).f2, (t).day, to_json(t), (jsonb_each('{"k": 1}')).key FROM t ORDER BY id
+SELECT to_json(x), (x).n, (x.*).n, (SELECT to_json(y) FROM (SELECT) one LEFT JOIN t y (m) ON y.m = x.n + 1) FROM t x (n) ORDER BY n
 SELECT to_json(s), count(s) FROM (SELECT word AS whole FROM t) s GROUP BY s ORDER BY s
 SELECT CASE word WHEN 'a' THEN 1 END, CASE (random() * 2)::int WHEN 0 THEN 'a' WHEN 1 THEN 'b' END, nullif(id, 2), greatest(word, 'b') FROM t ORDER BY id
 SELECT word < 'B', word < 'B' COLLATE "C", word COLLATE "default" < 'B', upper(word) < 'b', word IN ('a', 'A'), word LIKE 'a%' ESCAPE '!' FROM t ORDER BY id
