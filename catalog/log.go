@@ -69,6 +69,8 @@ type LandedFile struct {
 	Columns  int // it has the first so many of Log.Columns
 	Bytes    int64
 	Checksum uint64
+	// RowBytes is the mean size of a row in memory, in the batch where that is largest. It is 0 if unknown.
+	RowBytes int64 `json:",omitempty"`
 	// Shelved marks a file that is kept in the store, so that a node's own is only a copy.
 	Shelved bool `json:",omitempty"`
 }

@@ -53,6 +53,24 @@ func execute(ctx context.Context, statement *driver.Statement, sql string) error
 	return err
 }
 
+// DuckDB holds a whole row group to write it and much of one to read it, and counts it in rows however long they are.
+const (
+	groupRows  = 122880 // its default
+	groupBytes = 16 << 20
+)
+
+func rowBytes(rows value.Table) int64 {
+	size := 0
+	for _, row := range rows {
+		for _, v := range row {
+			if size += 8; v.Kind() == value.KindText {
+				size += len(v.Text())
+			}
+		}
+	}
+	return int64(size / max(1, len(rows)))
+}
+
 // Land writes a batch of records, all of which land at the start of extent.Landed. publish puts the file in the catalog.
 func (s *Store) Land(ctx context.Context, log *catalog.Log, rows value.Table, extent catalog.Extent, publish func(*catalog.LandedFile) error) error {
 	var names []string
@@ -62,7 +80,7 @@ func (s *Store) Land(ctx context.Context, log *catalog.Log, rows value.Table, ex
 	}
 	names, types = append(names, extraNames[:]...), append(types, extraTypes[:]...)
 	at := value.ToTime(extent.Landed.From).UTC().Format("2006-01-02 15:04:05.000000+00")
-	return s.write(ctx, &catalog.LandedFile{Extent: extent, Columns: len(log.Columns)}, publish, func(statement *driver.Statement) (string, error) {
+	return s.write(ctx, &catalog.LandedFile{Extent: extent, Columns: len(log.Columns), RowBytes: rowBytes(rows)}, publish, func(statement *driver.Statement) (string, error) {
 		return fmt.Sprintf("SELECT *, TIMESTAMPTZ '%s' AS %s FROM (%s)", at, catalog.LandedColumn, selectRows(statement, names, types, rows)), nil
 	})
 }
@@ -71,7 +89,7 @@ func (s *Store) Land(ctx context.Context, log *catalog.Log, rows value.Table, ex
 func (s *Store) Merge(ctx context.Context, log *catalog.Log, files []*catalog.LandedFile, publish func(*catalog.LandedFile) error) error {
 	merged := &catalog.LandedFile{Columns: len(log.Columns)}
 	for _, file := range files {
-		merged.Extent = merged.Plus(file.Extent)
+		merged.Extent, merged.RowBytes = merged.Plus(file.Extent), max(merged.RowBytes, file.RowBytes)
 	}
 	return s.write(ctx, merged, publish, func(*driver.Statement) (string, error) { return s.selectFiles(ctx, log, files) })
 }
@@ -90,7 +108,8 @@ func (s *Store) write(ctx context.Context, file *catalog.LandedFile, publish fun
 	s.drafts.Store(file.ID, true)
 	defer s.drafts.Delete(file.ID)
 	path := s.path(file.ID)
-	if err := execute(ctx, statement, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false)", rows, driver.Quote(path))); err != nil {
+	if err := execute(ctx, statement, fmt.Sprintf("COPY (%s) TO %s (FORMAT parquet, PARQUET_VERSION v2, WRITE_BLOOM_FILTER false, ROW_GROUP_SIZE %d)",
+		rows, driver.Quote(path), min(groupRows, 1+groupBytes/(1+file.RowBytes)))); err != nil {
 		_ = os.Remove(path) // the disk may be full
 		return err
 	}
