@@ -17,6 +17,7 @@ import (
 
 const (
 	pieceBytes  = 1 << 20
+	blockPieces = 32 // for one INSERT
 	shelfLayout = "(file String, piece Int64, content String CODEC(NONE)) ENGINE = MergeTree PARTITION BY file ORDER BY piece " +
 		"SETTINGS index_granularity = 1, fsync_after_insert = 1, fsync_part_directory = 1, old_parts_lifetime = 10"
 )
@@ -40,20 +41,26 @@ func (s *store) Put(ctx context.Context, id string, content io.Reader) error {
 		}
 		block = append(block, c)
 	}
-	for piece := int64(0); ; piece++ {
+	for piece, more := int64(0), true; more; piece++ {
 		data, err := io.ReadAll(io.LimitReader(content, pieceBytes))
 		if err != nil {
 			return err
-		} else if len(data) == 0 {
-			break
 		}
 		for i, v := range []value.Value{value.OfText(id), value.OfInt(piece), value.OfText(string(data))} {
 			block[i].Append(v)
 		}
+		if more = len(data) == pieceBytes; more && block.Rows() < blockPieces {
+			continue
+		}
+		err = s.entry.Insert(ctx, "INSERT INTO "+s.local(s.shelf)+" VALUES", block, chclient.Settings("async_insert=0")...)
+		if s.shelfMade.Store(err == nil); err != nil {
+			return err
+		}
+		for _, column := range block {
+			column.Reset()
+		}
 	}
-	err := s.entry.Insert(ctx, "INSERT INTO "+s.local(s.shelf)+" VALUES", block, chclient.Settings("async_insert=0")...)
-	s.shelfMade.Store(err == nil)
-	return err
+	return nil
 }
 
 // Get writes what the shards that can be reached have of a file. The caller checks that it is whole.

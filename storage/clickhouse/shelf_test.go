@@ -20,7 +20,7 @@ func TestShelfGivesFilesBackUntilTheyAreCleared(t *testing.T) {
 	}
 	must(err)
 	defer opened.Close()
-	s, content := opened.(*store), make([]byte, 2*pieceBytes+1)
+	s, content := opened.(*store), make([]byte, blockPieces*pieceBytes+1)
 	_, _ = rand.Read(content)
 	must(s.Put(t.Context(), "KEPT", bytes.NewReader(content)))
 	must(s.Put(t.Context(), "GONE", bytes.NewReader(content[:5])))
