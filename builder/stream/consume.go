@@ -130,7 +130,7 @@ func (r *reader) poll(ctx context.Context, until time.Time) error {
 				if loss, lost := errors.AsType[*kgo.ErrDataLoss](p.Err); lost {
 					return r.diverge(p.Partition, loss.ResetTo)
 				} else if p.Err != nil && !errors.Is(p.Err, waiting.Err()) {
-					return fmt.Errorf("cannot read partition %d of topic %s: %w", p.Partition, r.stream.Topic, p.Err)
+					return r.unreadable(p)
 				}
 				if known := r.log.Partitions[p.Partition]; len(p.Records) > 0 && p.Records[0].Offset < known.Next {
 					if identify(p.Records[0]).Checksum != known.Last.Checksum {
@@ -143,6 +143,13 @@ func (r *reader) poll(ctx context.Context, until time.Time) error {
 		}
 	}
 	return nil
+}
+
+func (r *reader) unreadable(p kgo.FetchPartition) error {
+	if p.Partition < 0 { // the whole fetch has failed
+		return fmt.Errorf("cannot read the topic %s: %w", r.stream.Topic, p.Err)
+	}
+	return fmt.Errorf("cannot read partition %d of topic %s: %w", p.Partition, r.stream.Topic, p.Err)
 }
 
 func (r *reader) diverge(partition int32, from int64) error {

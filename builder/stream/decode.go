@@ -48,6 +48,9 @@ func (f *fields) walk(event []byte, visit func(name []byte) (descend bool, err e
 	if _, explained := errors.AsType[fault](err); explained {
 		return err
 	} else if err != nil {
+		for errors.Unwrap(err) != nil { // each level of nesting has wrapped it
+			err = errors.Unwrap(err)
+		}
 		return fault(fmt.Sprintf("the event is not valid JSON: %.200s", err))
 	} else if !errors.Is(f.json.Skip(), io.EOF) {
 		return fault("the event is not valid JSON: more follows its object")

@@ -121,6 +121,8 @@ func (s *snapshot) renew(ctx context.Context, db *driver.DB, table *tree.Table, 
 	sums, err := base.Fingerprints(ctx, &pushdown.Statement{Query: tree.NewSelect(scan), Settings: settings})
 	if err != nil || suffices && sums[0] == known.fingerprint && state.Definition == known.state.Definition && maps.Equal(state.Columns, known.state.Columns) {
 		return state, nil, err
+	} else if sums[0].Rows > maxCopiedRows {
+		return state, nil, errTooLarge(table)
 	}
 	var targets []*tree.Expr
 	for _, column := range columns {
@@ -163,6 +165,10 @@ func (c *tableCopy) fill(ctx context.Context, table *tree.Table, rows value.Rows
 			command, part = "INSERT INTO "+c.name+" ", part[:0]
 		}
 	}
+	return errTooLarge(table) // a folder's fingerprint counts no rows
+}
+
+func errTooLarge(table *tree.Table) error {
 	return sqlerr.New(pgerrcode.ProgramLimitExceeded, "%s has over %d rows, which is too many to join to a stream", table, maxCopiedRows)
 }
 
