@@ -2,6 +2,7 @@ package projectfile
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,7 +45,31 @@ func encode(document *yaml.Node) (string, error) {
 	encoder := yaml.NewEncoder(&out)
 	encoder.SetIndent(2)
 	err := encoder.Encode(document)
-	return out.String(), err
+	return refolded(out.String(), document), err
+}
+
+var joinStart = regexp.MustCompile(`(?i)(\S) ((?:(?:LEFT|INNER) (?:OUTER )?)?JOIN )`)
+
+// refolded gives each join of a folded FROM clause its line again, as the encoder writes them all on one. Folding reads such
+// a break as the space that it replaces.
+func refolded(text string, document *yaml.Node) string {
+	clauses := map[string]bool{}
+	var collect func(node *yaml.Node)
+	collect = func(node *yaml.Node) {
+		for i, part := range node.Content {
+			if collect(part); i > 0 && node.Content[i-1].Value == "from" && part.Style == yaml.FoldedStyle {
+				clauses[strings.TrimSpace(part.Value)] = true
+			}
+		}
+	}
+	collect(document)
+	lines := strings.Split(text, "\n")
+	for i, line := range lines[1:] {
+		if clause := strings.TrimLeft(line, " "); clauses[clause] && strings.Contains(lines[i], "from: >") {
+			lines[i+1] = joinStart.ReplaceAllString(line, "$1\n"+strings.TrimSuffix(line, clause)+"$2")
+		}
+	}
+	return strings.Join(lines, "\n")
 }
 
 // child gives the value of a key, or an empty node.

@@ -33,6 +33,15 @@ func Literal(text string) string { return variable.ReplaceAllString(text, "$$$0"
 // Scalar makes a single value.
 func Scalar(text string) Node { return Node{&yaml.Node{Kind: yaml.ScalarNode, Value: text}} }
 
+// From makes a FROM clause, which is written with a line for each join.
+func From(text string) Node {
+	from := Scalar(text)
+	if joinStart.MatchString(text) && !strings.Contains(text, "\n") {
+		from.node.Style = yaml.FoldedStyle
+	}
+	return from
+}
+
 // List makes a list of values on one line.
 func List(texts ...string) Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode, Style: yaml.FlowStyle}

@@ -20,13 +20,17 @@ func (q *request) edit(d *design, model *node, edit, value string) error {
 	cube := d.shown(*model)
 	switch verb {
 	case "model":
-		model.Set(argument, projectfile.Scalar(value))
+		if argument == "from" {
+			model.Set(argument, projectfile.From(value))
+		} else {
+			model.Set(argument, projectfile.Scalar(value))
+		}
 	case "partition":
 		setPartition(*model, argument, value)
 	case "join":
-		model.Set("from", projectfile.Scalar(strings.TrimSpace(model.Get("from").Text()+" "+value)))
+		model.Set("from", projectfile.From(strings.TrimSpace(model.Get("from").Text()+" "+value)))
 	case "unjoin":
-		model.Set("from", projectfile.Scalar(value))
+		model.Set("from", projectfile.From(value))
 		aliases := strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(argument, "")), "\n", "|")
 		uses := regexp.MustCompile(`(^|[^\pL\pN_."])(` + aliases + `)\.`)
 		if uses.MatchString(columnOf(model.Get("partition"))) {
