@@ -239,7 +239,7 @@ func (d *drafter) check(ctx context.Context, table *tree.Table, l link) (evidenc
 	if unique, err := d.Unique(ctx, l.lookup, l.primary); !unique {
 		return "", err
 	}
-	return fmt.Sprintf("%s; %.4g%% of %.0f rows tried have a partner", evidence, 100*matched/tried, tried), nil
+	return fmt.Sprintf("%s; %s of %s keys tried have a partner", evidence, count(matched), count(tried)), nil
 }
 
 func primaryNames(l link) string {
