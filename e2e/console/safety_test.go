@@ -89,7 +89,7 @@ func TestTextStaysTextOnEveryPage(t *testing.T) {
 	f := serve(t, strings.Replace(shopProject, "refresh: manual", "refresh: manual\n        description: "+markup, 1))
 	f.Build()
 	b := f.browse()
-	b.Resize(768, 1024)
+	b.Resize(390, 844)
 	b.Go("/p/shop/query")
 	run(b, "SELECT "+sqlprint.Literal(markup)+" AS "+sqlprint.Identifier(markup)+", count(*) FROM sales")
 	b.See("#answer th", markup)
@@ -107,7 +107,7 @@ func TestTextStaysTextOnEveryPage(t *testing.T) {
 		b.See("main", text)
 		b.SeeNo("main img, [aria-busy], .fault", "")
 		if browser.Eval[bool](b, "document.documentElement.scrollWidth > innerWidth") {
-			t.Errorf("%s is wider than a tablet", page)
+			t.Errorf("%s is wider than a phone", page)
 		}
 	}
 }

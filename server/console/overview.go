@@ -59,7 +59,10 @@ func (q *request) overviewPage() error {
 		if err != nil {
 			return err
 		}
-		view.Running = q.DescribeJobs(first(slices.DeleteFunc(jobs, func(job *catalog.Job) bool { return !job.State.Active() }), listedOnOverview))
+		inState := func(state catalog.JobState) []*catalog.Job {
+			return slices.DeleteFunc(slices.Clone(jobs), func(job *catalog.Job) bool { return job.State != state })
+		}
+		view.Running = q.DescribeJobs(first(append(inState(catalog.JobRunning), inState(catalog.JobPending)...), listedOnOverview))
 	}
 	return q.show("overview", "Overview", view)
 }

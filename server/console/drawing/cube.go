@@ -56,12 +56,13 @@ func Cuboids(cuboids []Cuboid) (tree Tree) {
 	}
 	room, level := min(260, (wideWidth-2*margin)/Px(max(1, allLeaves))), min(72, 400/Px(deepest+1))
 	smallest := max(1.5, min(9, room/3, level/5))
+	biggest := min(level*0.4, smallest*5, max(room/2, 8))
 	var links strings.Builder
 	passed := 0
 	for i, c := range cuboids {
 		node := Mark{
 			X: wideWidth/2 + room*(Px(passed)+Px(leaves[i]-allLeaves)/2), Y: margin + level*Px(depth[i]),
-			R: smallest + (min(level*0.4, smallest*5)-smallest)*Px(math.Sqrt(float64(c.Bytes)/float64(largest))), Class: "heat-0",
+			R: smallest + (biggest-smallest)*Px(math.Sqrt(float64(c.Bytes)/float64(largest))), Class: "heat-0",
 			Title: fmt.Sprintf("%d: %s\n%s rows, %s, %s hits",
 				i+1, cmp.Or(c.Dimensions, "the total"), humanize.Comma(c.Rows), humanize.IBytes(uint64(c.Bytes)), humanize.Comma(c.Hits)),
 		}

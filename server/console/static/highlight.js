@@ -1,7 +1,8 @@
 // Colours the copy of an editor's text that lies under its transparent textarea.
 import { make } from "./dom.js";
 
-const longestHighlighted = 50_000;
+// Longer texts stay plain, since each key that is typed colours all of it again.
+const [longestSQL, longestYAML] = [50_000, 250_000];
 const keywords = new Set(
   `all analyze and as asc between by call case cast cross cube desc distinct else end except exists explain false filter from full group
   grouping having ilike in inner intersect interval is join left like limit not null offset on or order outer over partition right rollup
@@ -11,7 +12,7 @@ const token = /(--.*|\/\*[\s\S]*?(?:\*\/|$)|'[^']*'?|"[^"]*"?|[\p{L}\p{N}_]+)/u;
 
 /** @param {string} sql */
 export function highlightSQL(sql) {
-  const parts = sql.length > longestHighlighted ? [sql] : sql.split(token);
+  const parts = sql.length > longestSQL ? [sql] : sql.split(token);
   return parts.map((part, i) => {
     if (i % 2 === 0) return part;
     if (/^[-/]/.test(part)) return make("span", part, "comment");
@@ -26,7 +27,7 @@ export function highlightSQL(sql) {
  * @param {string} yaml
  */
 export function highlightYAML(yaml) {
-  if (yaml.length > longestHighlighted) return [yaml, "\n"];
+  if (yaml.length > longestYAML) return [yaml, "\n"];
   return yaml.split("\n").map((text) => {
     const [, indent = "", key = "", value = text, comment = ""] = /^([\s-]*)(\w+:(?= |$))?(.*?)((?<!\S)#.*)?$/s.exec(text) ?? [];
     const line = make("div", indent);
