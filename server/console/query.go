@@ -103,13 +103,13 @@ func (q *request) showQuery(view queryView) error {
 }
 
 // ask runs the form's statement. It is cancelled when the browser drops the request.
-func (q *request) ask(maxRows int) (*session.Answer, error) {
+func (q *request) ask(question session.Question) (*session.Answer, error) {
 	if strings.TrimSpace(q.field("sql")) == "" {
 		return nil, sqlerr.New(pgerrcode.InvalidParameterValue, "write a query first")
 	}
-	login := session.Login{Who: q.Who, Database: q.project()}
-	login.Remote, _ = netip.ParseAddrPort(q.r.RemoteAddr) // it is only shown
-	return q.console.Sessions.Ask(q.r.Context(), session.Question{Login: login, SQL: q.field("sql"), MaxRows: maxRows})
+	question.Login, question.SQL = session.Login{Who: q.Who, Database: q.project()}, q.field("sql")
+	question.Remote, _ = netip.ParseAddrPort(q.r.RemoteAddr) // it is only shown
+	return q.console.Sessions.Ask(q.r.Context(), question)
 }
 
 func (q *request) runQuery() error {
@@ -118,7 +118,7 @@ func (q *request) runQuery() error {
 		return err
 	}
 	view, began := queryView{SQL: q.field("sql")}, time.Now()
-	answer, err := q.ask(shownRows)
+	answer, err := q.ask(session.Question{MaxRows: shownRows})
 	if err != nil {
 		view.Faults, view.Position = faultsOf(err), sqlerr.From(err).Position
 		return q.showQuery(view)

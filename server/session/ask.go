@@ -29,6 +29,8 @@ type Question struct {
 	MaxRows int
 	// Describe gives the Params and Columns alone, and runs nothing.
 	Describe bool
+	// Keep, if set, takes each row in the Answer's place, and says how many bytes it holds by now.
+	Keep func(row []*string) (bytes int)
 }
 
 // Answer is a statement's whole result.
@@ -46,7 +48,7 @@ type Answer struct {
 
 // Ask runs a statement exactly as it would run for the same user on the wire: with the same rights, limits and logs.
 func (m *Manager) Ask(ctx context.Context, question Question) (*Answer, error) {
-	gathered := &gatherer{limit: question.MaxRows}
+	gathered := &gatherer{limit: question.MaxRows, keep: question.Keep}
 	s, err := m.Open(ctx, question.Login, gathered)
 	if err != nil {
 		return nil, err
@@ -84,6 +86,7 @@ var errEnough = errors.New("enough rows")
 // gatherer is the Client of a Question.
 type gatherer struct {
 	Answer
+	keep         func([]*string) int
 	limit, bytes int
 	field        []byte
 }
@@ -98,6 +101,8 @@ func (g *gatherer) Row(layout *Layout, row []value.Value) (err error) {
 	for i := range fields {
 		if row[i].IsNull() {
 			continue
+		} else if g.bytes+len(row[i].Text()) > maxAnswerBytes { // before a huge value is copied
+			return tooLarge()
 		}
 		if g.field, err = layout.appendField(g.field[:0], i, &row[i]); err != nil {
 			return err
@@ -105,11 +110,20 @@ func (g *gatherer) Row(layout *Layout, row []value.Value) (err error) {
 		texts[i], fields[i] = string(g.field), &texts[i]
 		g.bytes += len(g.field)
 	}
-	if g.Rows = append(g.Rows, fields); g.bytes > maxAnswerBytes {
-		return sqlerr.New(pgerrcode.ProgramLimitExceeded, "a result over HTTP may take at most %d MB", maxAnswerBytes>>20).
-			WithHint("Add a LIMIT, or use the SQL port, which streams.")
+	if g.keep != nil {
+		g.bytes = g.keep(fields)
+	} else {
+		g.Rows = append(g.Rows, fields)
+	}
+	if g.bytes > maxAnswerBytes {
+		return tooLarge()
 	}
 	return nil
+}
+
+func tooLarge() error {
+	return sqlerr.New(pgerrcode.ProgramLimitExceeded, "a result over HTTP may take at most %d MB", maxAnswerBytes>>20).
+		WithHint("Add a LIMIT, or use the SQL port, which streams.")
 }
 
 func (g *gatherer) Complete(command string, _ int64) { g.Command = command }
