@@ -127,6 +127,13 @@ func TestRequests(t *testing.T) {
 			t.Errorf("got %d lines", strings.Count(csv, "\n"))
 		}
 	})
+	t.Run("a file is limited by its own size", func(t *testing.T) {
+		// Held one by one, these 12 million values would take more than the limit.
+		_, _, csv := admin("/p/shop/query/csv", form("sql", "SELECT "+strings.Repeat("NULL::integer, ", 999)+"qty FROM sales, generate_series(1, 6)"))
+		if lines := strings.Count(csv, "\n"); lines != 12_001 {
+			t.Errorf("got %d lines: %.200s", lines, csv)
+		}
+	})
 	t.Run("a page holds only the start of a large result", func(t *testing.T) {
 		for sql, want := range map[string]string{
 			"SELECT repeat('long', 25000), qty FROM sales":              "the first 514 rows",
@@ -165,6 +172,12 @@ func TestRequests(t *testing.T) {
 		_, _, page = admin("/p/shop/design", form("text", model, "edit", remove[1], "value", remove[2]))
 		harness.Contains(t, page, "dimensions: [sales.channel]", "</b> candidate cuboid")
 		harness.Lacks(t, page, "twin")
+	})
+	t.Run("a fault in the project file is named", func(t *testing.T) {
+		for text, want := range map[string]string{"project: shop\ntables: [sales\n": "Line 2: invalid YAML", "source: x": "Leave project: shop"} {
+			_, _, page := admin("/p/shop/design", form("file", "1", "text", text, "edit", "review"))
+			harness.Contains(t, page, want)
+		}
 	})
 	t.Run("the designer takes any text", func(t *testing.T) {
 		for _, text := range []string{"", "[", "- a", "a: &a [*a]", "name: m", "{name: m, from: sales, cubes: 1}", "{name: m, from: [], cubes: [{groups: [x], dimensions: {a: b}}]}"} {

@@ -79,8 +79,10 @@ func loggedIn(serve handler) handler {
 		} else if err != nil {
 			return err
 		}
-		if err := q.r.ParseForm(); err != nil {
-			return sqlerr.New(pgerrcode.ProgramLimitExceeded, "cannot read the form: %w", err)
+		if err := q.r.ParseForm(); errors.As(err, new(*http.MaxBytesError)) {
+			return sqlerr.New(pgerrcode.ProgramLimitExceeded, "the form is too large: a statement or a project file may have %d MB", projectfile.MaxBytes>>20)
+		} else if err != nil {
+			return sqlerr.New(pgerrcode.InvalidParameterValue, "cannot read the form: %w", err)
 		}
 		return serve(q)
 	}

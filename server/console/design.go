@@ -200,7 +200,11 @@ func (d *design) placed(faults []fault) []fault {
 }
 
 func (q *request) applyDesign(d *design, a admin.Application) (admin.Plan, error) {
-	if name := projectfile.NameOf(a.Text); name != "" && name != projectfile.NameOf(d.exported) {
+	if projectfile.NameOf(a.Text) != projectfile.NameOf(d.exported) {
+		// A text that is no YAML has no name either.
+		if _, err := projectfile.Open(q.project(), a.Text); err != nil {
+			return admin.Plan{}, err
+		}
 		return admin.Plan{}, sqlerr.New(pgerrcode.InvalidObjectDefinition, "a project cannot be renamed").WithHint("Leave project: %s.", q.project())
 	}
 	a.Base = &d.exported
