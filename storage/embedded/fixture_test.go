@@ -24,6 +24,16 @@ func must(t testing.TB, err error) {
 // facts are columns of integers: the attributes, and last the one that is summed and counted.
 type facts [][]int64
 
+// null stands for NULL in an attribute.
+const null = 1 << 50
+
+func numberOf(v value.Value) int64 {
+	if v.IsNull() {
+		return null
+	}
+	return v.Int()
+}
+
 func generate(rows int, columns ...func(row int) int) facts {
 	f := make(facts, len(columns))
 	for i, column := range columns {
@@ -155,7 +165,7 @@ func (f *fixture) ask(parts []storage.Part, keys []int, filters ...between) (ans
 	for _, row := range result.Rows {
 		var key []byte
 		for _, v := range row[:len(keys)] {
-			key = value.AppendStored(key, v)
+			key = value.AppendStored(key, value.OfInt(numberOf(v)))
 		}
 		sum, _, _ := row[len(keys)+1].Decimal()
 		distinct, err := row[len(keys)+2].State().(interface {
