@@ -13,12 +13,17 @@ import (
 // estimates that, and any other at the first row that reaches it, so a faulty one can fail where no cell of a cube is left.
 func (w *rewriter) compilePatterns(q *tree.Query) *tree.Query {
 	var trials []*tree.Expr
-	q.Contains(func(e *tree.Expr) bool {
-		if takesRegex(e) && e.Args[1].Kind == tree.Const && !e.ReturnsSet {
-			trials = append(trials, trialsOf(e)...)
+	unread := q.Contains(func(e *tree.Expr) bool {
+		if !takesRegex(e) || e.Args[1].Kind != tree.Const || e.ReturnsSet {
+			return false
 		}
-		return false
+		trials = append(trials, trialsOf(e)...)
+		return (e.Kind == tree.Any || e.Kind == tree.All) && e.Args[1].Value.Kind() == value.KindText
 	})
+	if unread {
+		w.giveUp("an array of patterns has several dimensions or its own bounds")
+		return q
+	}
 	_, w.err = w.run.Constants(slices.DeleteFunc(trials, func(e *tree.Expr) bool { return eval.Fold(e, w.env) != e }), w.env.Settings)
 	return q
 }

@@ -645,6 +645,11 @@ SELECT count(*) FROM sale WHERE channel !~* 'a{2,1}' AND sold_on < '1990-01-01';
 -- error: 2201B
 SELECT count(*) FROM sale WHERE channel ~ ANY ('{"", "["}') AND stars = 99;
 
+-- name: faulty-pattern-in-a-nested-list
+-- route: any
+-- error: 2201B
+SELECT count(*) FROM sale WHERE channel ~ ANY ('{{web}, {"["}}') AND stars = 99;
+
 -- name: faulty-pattern-of-two-dimensions
 -- route: cube
 -- error: 2201B
