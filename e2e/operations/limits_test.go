@@ -147,6 +147,19 @@ func TestMemoryCountsWhatIsComputedFromARollUp(t *testing.T) {
 	same(t, f.Query(pairs), fmt.Sprint(f.Query("SELECT (count(DISTINCT day) ^ 3)::bigint FROM sales")))
 }
 
+func TestMemoryCountsOnlyTheDifferentValuesOfAKey(t *testing.T) {
+	f := serve(t, shop, "--query-memory", "1MB")
+	groupedBy := func(format string) string {
+		keys := make([]string, 20)
+		for i := range keys {
+			keys[i] = fmt.Sprintf(format, 200+i)
+		}
+		return fmt.Sprintf("SELECT sum(qty) FROM sales GROUP BY %s ORDER BY 1", strings.Join(keys, ", "))
+	}
+	f.expectSource(f.Server, groupedBy("repeat(left(day::text, 4), 3 * %d)"))
+	harness.Refused(t, harness.Ask(f.URL, groupedBy("repeat(day::text, %d)")), "53200", "--query-memory")
+}
+
 func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {
 	f := serve(t, shop, "--idle-transaction-timeout", "300ms")
 	holding, harmless := f.connect(), f.connect()

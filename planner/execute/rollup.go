@@ -85,7 +85,9 @@ func (r *rollup) prepare(run *Run) (storage.Prepared, error) {
 	return prepared, err
 }
 
+// evaluateTerm counts its results only while it makes them. The store keeps just the different ones, and bounds those.
 func evaluateTerm(run *Run, e *tree.Expr, inputs []value.Value, env *eval.Env) ([]value.Value, error) {
+	defer func(before int64) { run.held = before }(run.held)
 	rows := make(value.Table, len(inputs))
 	for i := range inputs {
 		rows[i] = inputs[i : i+1]

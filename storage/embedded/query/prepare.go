@@ -58,6 +58,8 @@ type preparer struct {
 	fleeting  map[dict.ID]cached
 	spellings map[*tree.Expr]spelling
 	snapshots map[*catalog.Attribute]*snapshot
+	// translated counts the bytes of the different values that expressions have given.
+	translated int64
 }
 
 // Prepare implements storage.Store.

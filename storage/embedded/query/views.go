@@ -122,11 +122,14 @@ func (p *preparer) translate(ctx context.Context, expr *tree.Expr, from *dict.Di
 			return nil, err
 		}
 		results.Add(&value.Vector{Type: expr.Type, Values: outputs}, codes[start:][:len(inputs)])
-		if start > 0 && int64(results.Size()) > p.memory {
+		if start > 0 && p.translated+int64(results.Size()) > p.memory {
 			return nil, storage.ErrMemory
 		}
 	}
 	values, mapping := results.Finish()
+	if p.translated += int64(values.Values.Size()); p.translated > p.memory {
+		return nil, storage.ErrMemory
+	}
 	column.Translate(codes, mapping)
 	return &translation{mapping: codes, values: values}, ctx.Err()
 }
