@@ -27,10 +27,11 @@ type loader struct {
 
 	workers []worker
 	// lanes has one for each worker, of which only the first few are in use.
-	lanes  []*lane
-	inUse  atomic.Int32
-	pieces []piece
-	ended  bool
+	lanes   []*lane
+	inUse   atomic.Int32
+	pieces  []piece
+	ending  sync.Once
+	failure error // of the last flush, which has lost rows
 }
 
 // piece is what has been loaded for one segment.
@@ -94,11 +95,8 @@ func (l *loader) Add(worker, piece int, batch *value.Batch) error {
 
 // Finish implements storage.Loader.
 func (l *loader) Finish(ctx context.Context, index int) (storage.Draft, []catalog.JoinProof, error) {
-	if !l.ended {
-		if err := l.end(ctx); err != nil {
-			return nil, nil, err
-		}
-		l.ended = true
+	if l.ending.Do(func() { l.failure = l.end(ctx) }); l.failure != nil {
+		return nil, nil, l.failure
 	}
 	p := &l.pieces[index]
 	c := &build.Combination{Cube: l.Cube, Parts: p.parts, Rows: p.rows.Load(), Marks: map[int]distinct.Mark{}, Cuboids: l.Cuboids, Limits: l.Limits}
