@@ -17,6 +17,7 @@ source: ${SOURCE_URL}
 tables:
   - {name: sales, ready_marker: _SUCCESS}
   - {name: staff, header_line: 2}
+  - {name: firms, totals_row: true}
 models:
   - name: sales
     from: sales JOIN store ON store_id = store.id
@@ -45,6 +46,7 @@ func openShop(t *testing.T) shop {
 	s.write("store.csv", "id;city\n1;Lyon\n2;Graz\n")
 	s.write("staff.csv", "Sales report,January\nname,city\nAnn,Lyon\n")
 	s.write("salaries.csv", "name,salary\nAnn,1\n")
+	s.write("firms.csv", "firm,n\nShell,10\nBP,20\nTotal,31\n")
 	s.write("sales/year=2024/month=01/a.csv", "store_id,amount\n1,0.10\n2,0.20\n")
 	s.write("sales/year=2024/month=01/_SUCCESS", "")
 	s.Server = harness.Serve(t, harness.Config{Project: project, Source: s.root, Flags: []string{"--watch-interval", "100ms"}})
@@ -79,6 +81,9 @@ func TestCubesFollowTheFiles(t *testing.T) {
 	s := openShop(t)
 	if got := fmt.Sprint(s.Query("SELECT name, city FROM staff")); got != "[[Ann Lyon]]" {
 		t.Errorf("below a title: %s", got)
+	}
+	if got := fmt.Sprint(s.Query("SELECT sum(n) FROM firms")); got != "[[30]]" {
+		t.Errorf("above totals: %s", got)
 	}
 	s.await("[[Graz 0.20] [Lyon 0.10]]")
 	s.write("sales/year=2024/month=02/a.csv", "store_id,amount\n1,1.00\n")

@@ -145,7 +145,7 @@ var columnWords = strings.Fields(`account address age amount author balance bran
 	street supplier surname tag team time timestamp title total town type unit units url user username value vendor weight year zip
 	abteilung artikel betrag bezeichnung datum filiale kategorie kunde land menge nachname nummer ort plz preis produkt stadt vorname
 	adresse catégorie libellé montant nom pays prénom prix produit région ville
-	apellido categoría cidade ciudad città cliente código cognome fecha nombre nome paese país producto prodotto produto
+	apellido categoría cidade ciudad città cliente código cognome fecha nombre nome paese país precio prodotto produto
 	klant naam plaats`)
 
 func isColumnWord(cell string) bool { return slices.Contains(columnWords, strings.ToLower(cell)) }
