@@ -120,7 +120,7 @@ type Config struct {
 	Streams           []catalog.Stream
 	Project, TimeZone string
 	TempDir           string // for whatever an embedded engine spills
-	Memory            int64  // past which it spills; 0 leaves that to the engine
+	Memory            int64  // past which it spills, and which bounds the size of a row; 0 leaves that to the engine
 }
 
 // FileTable says how to read a table of a folder.

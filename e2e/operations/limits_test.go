@@ -160,6 +160,13 @@ func TestMemoryCountsOnlyTheDifferentValuesOfAKey(t *testing.T) {
 	harness.Refused(t, harness.Ask(f.URL, groupedBy("repeat(day::text, %d)")), "53200", "--query-memory")
 }
 
+func TestAHugeRowIsRefusedBeforeItIsRead(t *testing.T) {
+	f := serve(t, shop, "--query-memory", "40MB", "--build-memory", "40MB")
+	const row = "SELECT repeat(buyer, %d / length(buyer)) FROM sales LIMIT 1"
+	harness.Refused(t, harness.Ask(f.URL, fmt.Sprintf(row, 21<<20)), "53200", "The limit is 20 MiB")
+	same(t, len(f.Query(fmt.Sprintf(row, 19<<20))), "1")
+}
+
 func TestAnIdleTransactionGivesUpTheSource(t *testing.T) {
 	f := serve(t, shop, "--idle-transaction-timeout", "300ms")
 	holding, harmless := f.connect(), f.connect()

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/jackc/pgerrcode"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgproto3"
@@ -72,6 +73,16 @@ func (e silentError) Unwrap() error { return e.error }
 func (c *conn) lost(cause string) error {
 	c.broken = true
 	return sqlerr.New(pgerrcode.ConnectionFailure, "lost the connection to the source %s: %s", c.source, cause)
+}
+
+// unreadable converts a failure to read a message, after which no other can be read.
+func (c *conn) unreadable(err error) error {
+	lost := c.lost(err.Error())
+	if large, ok := errors.AsType[*pgproto3.ExceededMaxBodyLenErr](err); ok {
+		return sqlerr.New(pgerrcode.OutOfMemory, "a row from the source has %s", humanize.IBytes(uint64(large.ActualBodyLen))).
+			WithDetail("The limit is %s, a quarter of --query-memory and --build-memory together.", humanize.IBytes(uint64(large.MaxExpectedBodyLen)))
+	}
+	return lost
 }
 
 // report converts an error of the server's. Its position is dropped: that is in SQL which the client never saw.

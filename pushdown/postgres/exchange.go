@@ -106,7 +106,7 @@ func (x *exchange) next() ([][]byte, error) {
 func (x *exchange) receive() [][]byte {
 	message, err := x.conn.pg.Frontend().Receive()
 	if err != nil {
-		x.fail(x.conn.lost(err.Error()))
+		x.fail(x.conn.unreadable(err))
 		return nil
 	}
 	switch message := message.(type) {

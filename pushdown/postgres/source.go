@@ -27,6 +27,7 @@ const (
 	defaultConnections = 8
 	connectTimeout     = 5 * time.Second
 	readBuffer         = 64 << 10
+	leastRowLimit      = 16 << 20
 )
 
 type source struct {
@@ -56,6 +57,9 @@ func Open(config pushdown.Config) (pushdown.Source, error) {
 	}
 	parsed.BuildFrontend = func(r io.Reader, w io.Writer) *pgproto3.Frontend {
 		return pgproto3.NewFrontend(bufio.NewReaderSize(r, readBuffer), w)
+	}
+	if config.Memory > 0 { // a row is copied a few times on its way
+		parsed.MaxProtocolMessageBodyLen = int(max(leastRowLimit, config.Memory/4))
 	}
 	connections := config.Connections
 	if connections <= 0 {
