@@ -10,19 +10,24 @@ import (
 func buildConnective(n *node) Func {
 	decisive := n.Kind == tree.Or
 	return func(row []val) (val, error) {
-		result := value.OfBool(!decisive)
-		for _, arg := range n.args {
-			switch v, err := arg(row); {
-			case err != nil:
-				return value.Null, err
-			case v.IsNull():
-				result = value.Null
-			case v.IsTrue() == decisive:
-				return v, nil
-			}
-		}
-		return result, nil
+		return decide(n.args, decisive, func(arg Func) (val, error) { return arg(row) })
 	}
+}
+
+// decide is SQL's OR of some items' truths if true is decisive, and otherwise their AND. It stops at the first that decides.
+func decide[T any](items []T, decisive bool, truthOf func(T) (val, error)) (val, error) {
+	result := value.OfBool(!decisive)
+	for _, item := range items {
+		switch v, err := truthOf(item); {
+		case err != nil:
+			return value.Null, err
+		case v.IsNull():
+			result = value.Null
+		case v.IsTrue() == decisive:
+			return v, nil
+		}
+	}
+	return result, nil
 }
 
 func buildIs(n *node) Func {

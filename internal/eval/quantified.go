@@ -37,18 +37,7 @@ func buildQuantified(n *node) Func {
 		if list.Kind() != value.KindArray {
 			return value.Null, ErrDelegate
 		}
-		result := value.OfBool(!decisive)
-		for _, item := range list.Elements() {
-			switch v, err := holds.strictly(operand, item); {
-			case err != nil:
-				return value.Null, err
-			case v.IsNull():
-				result = value.Null
-			case v.IsTrue() == decisive:
-				return v, nil
-			}
-		}
-		return result, nil
+		return decide(list.Elements(), decisive, func(item val) (val, error) { return holds.strictly(operand, item) })
 	}
 }
 

@@ -62,10 +62,8 @@ const (
 func rowBytes(rows value.Table) int64 {
 	size := 0
 	for _, row := range rows {
-		for _, v := range row {
-			if size += 8; v.Kind() == value.KindText {
-				size += len(v.Text())
-			}
+		for i := range row {
+			size += 8 + row[i].Bytes()
 		}
 	}
 	return int64(size / max(1, len(rows)))

@@ -58,13 +58,17 @@ func (s *Session) layOut(p *portal, formats []int16) error {
 }
 
 func (s *Session) register(p *portal) error {
-	if p.name == "" {
+	bytes := 0
+	switch {
+	case p.name == "":
 		s.ClosePortal("")
-	} else if s.portals.get(p.name) != nil {
+	case s.portals.get(p.name) != nil:
 		return sqlerr.New(pgerrcode.DuplicateCursor, `cursor "%s" already exists`, p.name)
+	default:
+		bytes = len(p.text) + value.Table{p.arguments.values}.Bytes()
 	}
 	p.serial, p.created = s.tx.nextSerial(), s.tx.start
-	return s.portals.put(p.name, p, len(p.text)+value.Table{p.arguments.values}.Bytes(), "cursors")
+	return s.portals.put(p.name, p, bytes, "cursors")
 }
 
 func (s *Session) findPortal(name, kind string) (*portal, error) {
