@@ -65,6 +65,9 @@ func (w *rewriter) splitAsSet(q *tree.Query) *tree.Query {
 func (w *rewriter) split(q *tree.Query) *tree.Query {
 	s := splitter{rewriter: w, q: q, leaves: q.From.Leaves(), keys: slices.Clone(q.GroupBy), sets: q.GroupingSets}
 	switch {
+	case s.sets != nil && (len(s.sets) > maxGroupingSets || slices.ContainsFunc(s.keys, hasNoColumn)):
+		w.giveUp("GROUP BY has more than %d grouping sets, or a constant in one", maxGroupingSets)
+		return q
 	case q.From == nil:
 		return q
 	case !q.Grouped:
@@ -74,9 +77,6 @@ func (w *rewriter) split(q *tree.Query) *tree.Query {
 		for _, target := range q.Targets {
 			tree.Intern(&s.keys, target.Expr)
 		}
-	case s.sets != nil && (len(s.sets) > maxGroupingSets || slices.ContainsFunc(s.keys, hasNoColumn)):
-		w.giveUp("GROUP BY has more than %d grouping sets, or a constant in one", maxGroupingSets)
-		return q
 	}
 	s.id = w.newID()
 	upper := *q

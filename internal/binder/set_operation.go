@@ -7,6 +7,7 @@ import (
 	pg "github.com/pganalyze/pg_query_go/v6"
 
 	"github.com/cubist-db/cubist/internal/tree"
+	"github.com/cubist-db/cubist/internal/value"
 )
 
 var setKinds = map[pg.SetOperation]tree.RelKind{
@@ -40,9 +41,7 @@ func (b *binder) setOperation(s *pg.SelectStmt, self *commonTable) *tree.Query {
 		}
 		r.Columns = append(r.Columns, tree.RelColumn{Name: target.Name, Type: t})
 	}
-	for i, column := range r.Columns {
-		left, right = b.retarget(left, i, column.Type), b.retarget(right, i, column.Type)
-	}
+	left, right = b.conform(left, r.Columns), b.conform(right, r.Columns)
 	r.Queries = []*tree.Query{left, right}
 	if isChain(left, r) && (self == nil || !self.Recursive) {
 		r.Queries = append(left.From.Queries, right)
@@ -58,6 +57,19 @@ func (b *binder) setOperation(s *pg.SelectStmt, self *commonTable) *tree.Query {
 		}
 	}
 	return q
+}
+
+// conform gives a branch the types of its set operation. Literals go first: once it is a subquery, they would be text.
+func (b *binder) conform(branch *tree.Query, columns []tree.RelColumn) *tree.Query {
+	for i, column := range columns {
+		if branch.Targets[i].Expr.Type.Is(value.Unknown) {
+			branch = b.retarget(branch, i, column.Type)
+		}
+	}
+	for i, column := range columns {
+		branch = b.retarget(branch, i, column.Type)
+	}
+	return branch
 }
 
 // isChain reports whether left is no more than the same set operation as r, so that one relation can stand for both.

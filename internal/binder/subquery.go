@@ -89,7 +89,8 @@ func (b *binder) retarget(q *tree.Query, column int, to value.Type) *tree.Query 
 	if q.Targets[column].Expr.Type.Is(to) {
 		return q
 	}
-	if q.Distinct { // rows are told apart before the conversion
+	// Rows are told apart, and keys outside a grouping set become NULL, before the conversion.
+	if !q.Targets[column].Expr.Type.Is(value.Unknown) && (q.Distinct || q.GroupingSets != nil) {
 		b.push()
 		q = selectAll(b.register(tree.NewSubquery(0, q), q))
 		b.pop()

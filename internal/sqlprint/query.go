@@ -114,10 +114,10 @@ func (p *Printer) keys(q *tree.Query, keys []*tree.Expr) {
 }
 
 // key prints a term of GROUP BY, DISTINCT ON or ORDER BY. An engine takes it for the first target that is spelled alike,
-// which for a volatile one may be the wrong one: that is named by its position.
+// which may be the wrong one if it is volatile or in a grouping set: it is then named by its position.
 func (p *Printer) key(q *tree.Query, e *tree.Expr) {
 	position := slices.IndexFunc(q.Targets, func(t tree.Target) bool { return t.Expr == e })
-	if position >= 0 && e.MaxVolatility() >= tree.Volatile {
+	if position >= 0 && (e.MaxVolatility() >= tree.Volatile || q.GroupingSets != nil) {
 		p.Print(position + 1)
 		return
 	}
