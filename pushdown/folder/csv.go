@@ -55,7 +55,8 @@ type csvFile struct {
 	rows      int64
 	blankRows bool
 	ending    *ending
-	leftOut   string // SQL that holds for the row of totals, once that is left out
+	labels    []label // of the first and last rows
+	leftOut   string  // SQL that holds for the row of totals, once that is left out
 	// shortRow is set once DuckDB has refused a row of one field, and spaceLines if all that it would refuse hold only spaces.
 	shortRow, spaceLines bool
 }
@@ -72,6 +73,9 @@ func (s *source) csvLayout(ctx context.Context, p place, f file) (*layout, error
 	}
 	if c.ending != nil {
 		l, err = c.leaveOutTotals(ctx, l, err)
+	}
+	if err == nil {
+		err = c.refuseSubtotals(ctx, l)
 	}
 	return l, cmp.Or(context.Cause(ctx), err)
 }
@@ -143,6 +147,9 @@ func (c *csvFile) findHeader(ctx context.Context) error {
 				c.names = slices.DeleteFunc(c.names, func(name string) bool { return name == columnName(key) })
 			}
 		}
+		if first >= 0 {
+			c.noteLabels(rows[first])
+		}
 		return nil
 	}
 	head := c.number(rows, lines)
@@ -157,6 +164,11 @@ func (c *csvFile) findHeader(ctx context.Context) error {
 	if i := slices.IndexFunc(c.names, looksLikeValue.MatchString); i >= 0 && c.Header == nil && c.HeaderLine == 0 {
 		return badFile(c.path, "line %d has %q where a column's name should be; set the table's option header to true or false, or below a title its option header_line",
 			header.line, c.names[i])
+	}
+	for _, row := range head {
+		if row.line > header.line {
+			c.noteLabels(row.cells)
+		}
 	}
 	c.spaced = len(c.names) > 1 && header.line <= len(lines) && strings.Count(strings.Join(lines[header.line-1], ""), c.delimiter+" ") == len(c.names)-1
 	return c.skipTo(ctx, header)

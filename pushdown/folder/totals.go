@@ -49,9 +49,13 @@ type ending struct {
 // isNeverData reports whether the row will be left out or be an error, whatever its numbers.
 func (e *ending) isNeverData() bool { return e != nil && e.labelled && e.notes == 0 }
 
+func (c *csvFile) keepsAllRows() bool { return c.TotalsRow != nil && !*c.TotalsRow }
+
+func (c column) isNumber() bool { return c.typ.IsExact() || c.typ.IsFloat() }
+
 // findEnding sets ending if the file has a sign of totals. Its rows must have been counted.
 func (c *csvFile) findEnding(ctx context.Context) error {
-	if c.TotalsRow != nil && !*c.TotalsRow || c.ending != nil {
+	if c.keepsAllRows() || c.ending != nil {
 		return nil
 	}
 	tail, err := c.tail(ctx)
@@ -66,6 +70,9 @@ func (c *csvFile) findEnding(ctx context.Context) error {
 		return nil
 	}
 	last, above := tail[len(tail)-1-notes], tail[:len(tail)-1-notes]
+	for _, row := range tail {
+		c.noteLabels(row.cells)
+	}
 	if labelled := last.isLabelled(above); labelled || last.outweighs(above) {
 		c.ending = &ending{last, above, notes, labelled}
 	}
@@ -75,12 +82,16 @@ func (c *csvFile) findEnding(ctx context.Context) error {
 // leaveOutTotals takes what typeColumns made of all rows, and makes it again if the last one holds totals.
 func (c *csvFile) leaveOutTotals(ctx context.Context, whole *layout, fault error) (*layout, error) {
 	all, last, notes := c.rows, c.ending.last, c.ending.notes
+	keep := func() (*layout, error) {
+		c.leftOut = ""
+		return whole, fault
+	}
 	c.leftOut = last.condition(c.ending.above)
 	body, err := c.typeColumns(ctx)
 	if err != nil && c.ending.isNeverData() {
 		return nil, err
 	} else if err != nil { // the others make sense only with this row
-		return whole, fault
+		return keep()
 	}
 	terms, err := c.termsOf(ctx, body, last)
 	if err != nil {
@@ -91,7 +102,7 @@ func (c *csvFile) leaveOutTotals(ctx context.Context, whole *layout, fault error
 	shown := strings.Join(last.cells, c.delimiter)
 	switch {
 	case !addsUp && !c.ending.isNeverData():
-		return whole, fault
+		return keep()
 	case notes > 0 || !alone:
 		return nil, badFile(c.path, "%.80q may be a row of totals, but others follow it or begin as it does; remove all totals and notes, "+
 			"or if they are data set the table's option totals_row: false", shown)
@@ -195,7 +206,7 @@ func (c *csvFile) termsOf(ctx context.Context, body *layout, row tailRow) (terms
 	var numbers, sums, totals []string
 	var types []value.Type
 	for i, column := range body.columns {
-		if (column.typ.IsExact() || column.typ.IsFloat()) && numberLike.MatchString(row.cells[i]) {
+		if column.isNumber() && numberLike.MatchString(row.cells[i]) {
 			numbers, totals = append(numbers, fmt.Sprintf("TRY_CAST(%s AS DOUBLE) AS n%d", column.sql, i)), append(totals, row.cells[i])
 			sums, types = append(sums, fmt.Sprintf("fsum(n%d), count(nullif(n%[1]d, 0))", i)), append(types, value.Float8, value.Int8)
 		}

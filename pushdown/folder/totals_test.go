@@ -63,3 +63,30 @@ func TestDoubtfulTotalsNameTheOption(t *testing.T) {
 		expect(t, count(totals, text), "3")
 	}
 }
+
+func TestTotalsAmongTheRowsAreRefused(t *testing.T) {
+	f, totals, data := open(t), open(t, pushdown.FileTable{Name: "t", TotalsRow: new(true)}), open(t, pushdown.FileTable{Name: "t", TotalsRow: new(false)})
+	count := func(f *fixture, text string) string {
+		f.write("t.csv", text)
+		return f.ask("SELECT count(*) FROM t")
+	}
+	const header, north, south = "region,year,amount\n", "North,2024,1.50\nNorth,2024,2.25\n", "South,2024,4.00\nSouth,2024,6.00\n"
+	for _, text := range []string{
+		"Total,,13.75\n" + north + south,
+		"Total,2024,2062.50\n" + strings.Repeat(north+south, 150),
+		"North total,2024,3.75\n" + north + "South total,2024,10.00\n" + south,
+		"Gesamt,,13.75\nSumme Nord,,3.75\n" + north + "Summe Süd,,10.00\n" + south,
+		north + "North total,,3.75\n" + south + "South total,,10.00\n",
+		north + "North total,,3.75\n" + south + "South total,,10.00\nGrand total,,13.75\n",
+		strings.Repeat(north, 200) + "North total,,750.01\n" + strings.Repeat(south, 200) + "South total,,2000.00\n",
+	} {
+		expectError(t, count(f, header+text), "22P04", "totals_row: false")
+		expectError(t, count(totals, header+text), "22P04", "add up to the others in column amount", "totals_row: false")
+		expect(t, count(data, header+text), fmt.Sprint(strings.Count(text, "\n")))
+	}
+	for _, text := range []string{
+		"Total,2024,7.00\n" + north + south, "total,2023,5\nmean,2023,2\ntotal,2024,7\nmean,2024,3\n", north + "Dim Sum,2024,1.00\n" + south,
+	} {
+		expect(t, count(f, header+text), fmt.Sprint(strings.Count(text, "\n")))
+	}
+}
