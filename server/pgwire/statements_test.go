@@ -117,6 +117,15 @@ func TestLimitsOnStatementsAndCursors(t *testing.T) {
 	}
 }
 
+func TestLimitOnSavepoints(t *testing.T) {
+	c := hijack(t, start(t, nil).url)
+	if answer := c.query("BEGIN;" + strings.Repeat("SAVEPOINT s;", 100_000)); strings.Contains(answer, "ERROR") {
+		t.Error("savepoints were refused within the limit")
+	}
+	contains(t, c.query("SAVEPOINT s"), "54000 at 0: a transaction can have at most 100000 savepoints")
+	contains(t, c.query("ROLLBACK TO s; RELEASE s; SAVEPOINT s"), "SAVEPOINT")
+}
+
 func TestLimitOnTheTextThatASessionKeeps(t *testing.T) {
 	c := hijack(t, start(t, nil).url)
 	prepare := func(name int) string {

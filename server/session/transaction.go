@@ -34,6 +34,9 @@ type transaction struct {
 	savepoints     []savepoint
 }
 
+// maxSavepoints is high, since pgJDBC's autosave sets one for each statement, and by default releases none.
+const maxSavepoints = 100_000
+
 // savepoint is a state to return to.
 type savepoint struct {
 	name              string
@@ -155,6 +158,9 @@ func (s *Session) control(stmt *pg_query.TransactionStmt) (command string, err e
 	case pg_query.TransactionStmtKind_TRANS_STMT_SAVEPOINT:
 		if s.tx.state != transactionBlock {
 			return "", errOutsideBlock("SAVEPOINT")
+		}
+		if len(s.tx.savepoints) >= maxSavepoints {
+			return "", sqlerr.New(pgerrcode.ProgramLimitExceeded, "a transaction can have at most %d savepoints", maxSavepoints)
 		}
 		s.tx.savepoints = append(s.tx.savepoints, s.mark(stmt.SavepointName))
 		return "SAVEPOINT", nil
