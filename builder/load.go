@@ -11,7 +11,6 @@ import (
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
-	"github.com/cubist-db/cubist/pushdown"
 	"github.com/cubist-db/cubist/storage"
 )
 
@@ -125,11 +124,9 @@ func (l *loading) build(ctx context.Context) error {
 // read gives a loader that has all the rows, with each piece's proofs but for those of joins that the store makes. The
 // caller closes any loader.
 func (l *loading) read(ctx context.Context, pieces buckets) (loader storage.Loader, proofs []catalog.Proofs, err error) {
-	moved, err := l.view.movement(ctx)
-	if err != nil {
+	if err := l.view.doubtToken(ctx); err != nil {
 		return nil, nil, err
 	}
-	l.run.rewritten = l.run.rewritten || moved == pushdown.Rewritten
 	if loader, err = l.pull(ctx, pieces); err != nil {
 		return nil, nil, err
 	} else if loader != nil {

@@ -27,8 +27,6 @@ type run struct {
 	snapshotted bool
 	// head is where a stream ended when the job first looked.
 	head int64
-	// rewritten is set once a source without snapshots may have lost rows during a step.
-	rewritten bool
 }
 
 // maxSetbacks bounds the steps in a row that fail for a reason which the next one deals with.

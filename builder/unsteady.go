@@ -7,25 +7,21 @@ import (
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
-	"github.com/cubist-db/cubist/pushdown"
 )
 
 // At a source without snapshots, equal fingerprints from before and after a read prove nothing: a change may have been undone
 // in between. So a build sums up the very rows that it reads.
 
-// movement gives the most that one of the view's tables has moved.
-func (v *view) movement(ctx context.Context) (most pushdown.Movement, err error) {
+// doubtToken forgets the fact table's token if the table has moved: it could return to that state, which is not the one that is read.
+func (v *view) doubtToken(ctx context.Context) error {
 	if v.unsteady == nil {
-		return pushdown.Still, nil
+		return nil
 	}
-	moves, err := v.unsteady.Moved(ctx, tablesOf(v.model))
-	if err != nil {
-		return most, err
+	moved, err := v.unsteady.Moved(ctx, v.model.Fact.Table)
+	if moved {
+		v.states.of(v.model.Fact).Token = ""
 	}
-	if moves[0] != pushdown.Still {
-		v.states.of(v.model.Fact).Token = "" // the table could return to that state, which is not the one that is read
-	}
-	return slices.Max(moves), nil
+	return err
 }
 
 // noteRead gives a lookup that was just read the fingerprint of its own rows. The token may be from another moment.
@@ -60,20 +56,15 @@ func (l *loading) markTorn(ctx context.Context, pieces buckets) error {
 		return l.view.unsteady.Sums(ctx, l.view.statement(l.plan.query(pieces)), pieces.expr)
 	})
 	for i, segment := range l.segments {
-		isRead := func(sum catalog.Fingerprint) bool {
-			if l.sums == nil { // the store has read tables that at most grew
-				return sum.Rows == segment.SourceRows
-			}
-			return sum == l.sums[int64(i)]
-		}
-		if segment.Stale || isRead(segment.Provenance.Fingerprint) {
+		read := l.sums[int64(i)]
+		if segment.Stale || read == segment.Provenance.Fingerprint {
 			continue
 		}
 		sums, err := again()
 		if err != nil {
 			return err
 		}
-		segment.Stale = !isRead(sums[int64(i)])
+		segment.Stale = read != sums[int64(i)]
 	}
 	return nil
 }

@@ -75,30 +75,15 @@ type Snapshot interface {
 // Unsteady is a Snapshot of a source that cannot hold tables still, so that a scan may see other rows than a fingerprint. Once it
 // has scanned a whole table, that table's fingerprint is of the rows that it gave.
 type Unsteady interface {
-	// Moved says how each table may have changed since the snapshot first probed it.
-	Moved(ctx context.Context, tables []*tree.Table) ([]Movement, error)
+	// Moved reports whether a table may have changed since the snapshot first probed it.
+	Moved(ctx context.Context, table *tree.Table) (bool, error)
 	// ScanAndSum is Scan, and also sums up the rows that it gives for each value of by: a constant or a target that is a small index.
 	// The sums cover the joined tables' rows too. Without a join, they are fingerprints.
 	ScanAndSum(ctx context.Context, statement *Statement, by *tree.Expr, workers int, consume func(int, *value.Batch) error) (map[int64]catalog.Fingerprint, error)
 	// Sums gives the same without the rows.
 	Sums(ctx context.Context, statement *Statement, by *tree.Expr) (map[int64]catalog.Fingerprint, error)
-}
-
-// Movement is how much a table may have changed, from the least.
-type Movement int
-
-const (
-	// Still is a table that has the same token.
-	Still Movement = iota
-	// Grown is a table that has kept all its rows throughout.
-	Grown
-	// Rewritten is any other.
-	Rewritten
-)
-
-// Exporter is a Snapshot whose scans a storage.Puller may run by itself.
-type Exporter interface {
-	// Export gives a scan in the source's own SQL, and the login to run it under. The SQL is empty if it cannot say all of it.
+	// Export gives the scan of ScanAndSum in the source's own SQL, for a storage.Puller, and the login to run it under. Its columns
+	// are c0 and so on, and row_hash, whose sum is a fingerprint's. The SQL is empty if it cannot say all of the statement.
 	Export(ctx context.Context, statement *Statement) (login, sql string, err error)
 }
 

@@ -83,10 +83,10 @@ type Load struct {
 
 // Puller is a Store that can read a source's rows by itself.
 type Puller interface {
-	// Pull is Load for a spec without Lookups, whose batches are the result of a query in the store's own SQL, to be run
-	// under a login. With several pieces, the last of its columns is the piece. The loader has read all its rows, and a segment
-	// whose rows changed meanwhile may be Stale. It is nil if the store has another login, or needs to see the values.
-	Pull(ctx context.Context, spec *Load, login, sql string, columns int) (Loader, error)
+	// Pull is Load for a spec without Lookups, whose rows are those of a query that a source has exported, to be run under a
+	// login. With several pieces, the last of its columns is the piece. The loader has read all its rows, and sums has each piece's.
+	// It is nil if the store has another login, or needs to see the values.
+	Pull(ctx context.Context, spec *Load, login, sql string, columns int) (_ Loader, sums map[int64]catalog.Fingerprint, _ error)
 }
 
 // Input is a column of the fact batches (Table 0) or of Lookups[Table-1]. A lookup's column is NULL for a row without a

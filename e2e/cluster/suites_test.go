@@ -130,13 +130,12 @@ models: [{name: m, from: t JOIN kind ON n = id, partition: day, cubes: [{name: c
 	const (
 		add, remove   = "INSERT INTO d.t SELECT toDate('2024-01-01') + number, 0 FROM numbers(20)", "ALTER TABLE d.t DROP PARTITION 1"
 		empty, reload = "DELETE FROM d.kind WHERE id = 1", "INSERT INTO d.kind SELECT 1"
-		cuboid, count = "INSERT INTO", "GROUP BY term, serial" // a build counts each cuboid once it is written
+		pull, count   = "AS row_hash", "GROUP BY term, serial" // a build counts each cuboid once it is written
 	)
 	type step struct{ before, change string }
 	for name, steps := range map[string][]step{
-		"rows that one cuboid sees": {{cuboid, add}, {cuboid, remove}},
-		"rows that all cuboids see": {{cuboid, add}, {before: cuboid}, {count, remove}},
-		"a lookup that is reloaded": {{cuboid, empty}, {before: cuboid}, {count, reload}},
+		"rows that come and go":     {{pull, add}, {count, remove}},
+		"a lookup that is reloaded": {{pull, empty}, {count, reload}},
 	} {
 		held, refreshed := relay.Hold(steps[0].before), make(chan harness.Answer, 1)
 		go func() { refreshed <- harness.Ask(server.URL, "CALL cubist.refresh('c')") }()
@@ -169,12 +168,17 @@ func TestChangesThatKeepEachCount(t *testing.T) {
 	relay := house.Relay()
 	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree ORDER BY day AS
 		SELECT toDate('2024-01-01') + number % 20 AS day, toInt32(number % 3) AS n, toInt32(1) AS amount FROM numbers(3000)`,
-		"CREATE TABLE d.kind ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(1) AS weight FROM numbers(3)")
+		"CREATE TABLE d.kind ENGINE = MergeTree ORDER BY id AS SELECT toInt32(number) AS id, toInt32(1) AS weight FROM numbers(3)",
+		"CREATE TABLE d.other_t AS d.t", "INSERT INTO d.other_t SELECT day, n, 2 FROM d.t",
+		"CREATE TABLE d.other_kind AS d.kind", "INSERT INTO d.other_kind SELECT id, 2 FROM d.kind")
 	const (
-		fact, lookup = "t UPDATE amount = -amount", "kind UPDATE weight = -weight"
-		probe, pull  = "FROM system.tables", "assumeNotNull(c"
-		scan         = "`amount` AS c"
+		fact   = "ALTER TABLE d.t UPDATE amount = -amount WHERE 1 SETTINGS mutations_sync = 2"
+		lookup = "ALTER TABLE d.kind UPDATE weight = -weight WHERE 1 SETTINGS mutations_sync = 2"
+		// These leave a table's parts as they were.
+		otherFact, otherLookup = "EXCHANGE TABLES d.t AND d.other_t", "EXCHANGE TABLES d.kind AND d.other_kind"
+		probe, pull, scan      = "FROM system.tables", "assumeNotNull(c", "`amount` AS c"
 	)
+	storage := []string{"--storage", relay.URL("cubes")}
 	type step struct{ before, change string }
 	for name, c := range map[string]struct {
 		measure string
@@ -184,7 +188,9 @@ func TestChangesThatKeepEachCount(t *testing.T) {
 		"scanned rows":               {"amount", nil, []step{{scan, fact}, {probe, fact}}},
 		"a scanned lookup":           {"weight", nil, []step{{"`weight` AS c", lookup}, {"FROM ", lookup}}},
 		"a lookup that it joins":     {"weight * 1", nil, []step{{"INNER JOIN", lookup}, {probe, lookup}}},
-		"rows that the store builds": {"amount", []string{"--storage", relay.URL("cubes")}, []step{{pull, fact}, {probe, fact}}},
+		"rows that the store builds": {"amount", storage, []step{{pull, fact}, {probe, fact}}},
+		"the store's fact table":     {"amount", storage, []step{{pull, otherFact}, {probe, otherFact}}},
+		"the store's lookup":         {"weight", storage, []step{{pull, otherLookup}, {probe, otherLookup}}},
 	} {
 		server := harness.Serve(t, harness.Config{Source: relay.URL("d"), Flags: append(c.flags, "--watch-interval", "1h"), Project: `project: p
 source: ${SOURCE_URL}
@@ -193,7 +199,7 @@ models: [{name: m, from: t JOIN kind ON n = id, partition: day, cubes: [{name: c
 		go func() { built <- harness.Ask(server.URL, "CALL cubist.build('c')") }()
 		for i, step := range c.steps {
 			held.Await()
-			house.Exec("ALTER TABLE d." + step.change + " WHERE 1 SETTINGS mutations_sync = 2")
+			house.Exec(step.change)
 			release := held.Release
 			if i+1 < len(c.steps) {
 				held = relay.Hold(c.steps[i+1].before)

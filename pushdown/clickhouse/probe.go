@@ -15,25 +15,7 @@ import (
 	"github.com/cubist-db/cubist/pushdown"
 )
 
-type tableState struct {
-	pushdown.TableState
-	// origins all last for as long as rows are only added. They are nil where nothing shows that.
-	origins []string
-}
-
-func withoutOrigins(states []tableState) (plain []pushdown.TableState) {
-	for _, state := range states {
-		plain = append(plain, state.TableState)
-	}
-	return plain
-}
-
 func (s *source) Probe(ctx context.Context, wanted []*tree.Table) ([]pushdown.TableState, error) {
-	states, err := s.probe(ctx, wanted)
-	return withoutOrigins(states), err
-}
-
-func (s *source) probe(ctx context.Context, wanted []*tree.Table) ([]tableState, error) {
 	names := make([]tableName, len(wanted))
 	for i, t := range wanted {
 		names[i] = s.nameOf(t)
@@ -46,7 +28,7 @@ func (s *source) probe(ctx context.Context, wanted []*tree.Table) ([]tableState,
 	if err != nil {
 		return nil, err
 	}
-	states := make([]tableState, len(wanted))
+	states := make([]pushdown.TableState, len(wanted))
 	for _, t := range tables {
 		state, err := s.stateOf(ctx, t, zone)
 		if err != nil {
@@ -64,13 +46,11 @@ func (s *source) probe(ctx context.Context, wanted []*tree.Table) ([]tableState,
 var (
 	distributedOver = regexp.MustCompile(`^Distributed\('([^'\\]+)', '([^'\\]+)', '([^'\\]+)'`)
 	objectStores    = []string{"S3", "AzureBlobStorage"}
-	// keepingEngines are those whose merges keep every row.
-	keepingEngines = []string{"MergeTree", "ReplicatedMergeTree", "SharedMergeTree"}
 )
 
 // stateOf gives no token for a table whose engine tells nothing of changes, such as a view. Its rows are then hashed.
-func (s *source) stateOf(ctx context.Context, t *table, zone string) (state tableState, err error) {
-	state.TableState = pushdown.TableState{Definition: digest(t.engine, t.definition), Columns: map[string]string{}}
+func (s *source) stateOf(ctx context.Context, t *table, zone string) (state pushdown.TableState, err error) {
+	state = pushdown.TableState{Definition: digest(t.engine, t.definition), Columns: map[string]string{}}
 	for _, c := range t.columns {
 		if state.Columns[c.name] = digest(c.spec, c.computed); strings.Contains(c.spec, "DateTime") {
 			state.Columns[c.name] += zone
@@ -90,9 +70,6 @@ func (s *source) stateOf(ctx context.Context, t *table, zone string) (state tabl
 	if state.Token != "" {
 		state.Token = digest(state.Token, t.uuid, state.Definition, state.Columns)
 	}
-	if state.origins = append(state.origins, digest(t.uuid, state.Columns)); state.Token == "" || !slices.Contains(keepingEngines, t.engine) {
-		state.origins = nil
-	}
 	if sqlerr.Is(err, pgerrcode.InsufficientPrivilege) {
 		return state, nil
 	}
@@ -109,30 +86,25 @@ func (t *table) partitionColumn() *column {
 }
 
 // readParts takes the token from the parts' checksums, so a merge moves it: on many engines a merge changes rows. The hints
-// stay through a merge that keeps them all. A partition's origin is its first block and its last mutation.
-func (s *source) readParts(ctx context.Context, state *tableState, parts string, name tableName, by *column) error {
+// stay through a merge that keeps them all.
+func (s *source) readParts(ctx context.Context, state *pushdown.TableState, parts string, name tableName, by *column) error {
 	rows, err := s.client.Rows(ctx, `SELECT partition_id, toString(sum(sipHash64(name, hash_of_all_files))),
 		toString((sum(rows), max(greatest(max_block_number, toInt64(data_version))))),
-		toInt32(min(min_date)), toInt32(max(max_date)), toInt64(min(min_time)), toInt64(max(max_time)),
-		toString((min(min_block_number), max(if(toInt64(data_version) = min_block_number, 0, data_version))))
+		toInt32(min(min_date)), toInt32(max(max_date)), toInt64(min(min_time)), toInt64(max(max_time))
 		FROM `+parts+" WHERE active AND "+matching([]tableName{name}, "table")+" GROUP BY partition_id ORDER BY partition_id")
 	if err != nil {
 		return err
 	}
-	var tokens, hints, patches []any
+	var tokens, hints []any
 	for _, row := range rows {
 		id := row[0].Text()
 		tokens, hints = append(tokens, id, row[1].Text()), append(hints, id, row[2].Text())
-		isPatch := strings.HasPrefix(id, "patch-") // an UPDATE's, which may be for any rows
-		if state.origins = append(state.origins, id+row[7].Text()); isPatch {
-			patches = append(patches, id, row[1].Text())
-		}
 		if by == nil {
 			continue
 		}
 		part := pushdown.TablePart{Name: id, Hint: row[2].Text(), Column: by.name}
 		switch {
-		case isPatch:
+		case strings.HasPrefix(id, "patch-"): // an UPDATE's, which may be for any rows
 		case by.spec == "Date":
 			part.Low, part.High = value.OfInt(row[3].Int()-epochDays), value.OfInt(row[4].Int()-epochDays)
 		default: // a day wider, for any time zone
@@ -142,13 +114,12 @@ func (s *source) readParts(ctx context.Context, state *tableState, parts string,
 		state.Parts = append(state.Parts, part)
 	}
 	state.Token, state.Hint = digest(tokens...), digest(hints...)
-	state.origins = append(state.origins, digest(patches...))
 	return nil
 }
 
 // readListing takes both from the objects' names, sizes and ETags. ClickHouse remembers how many rows each has, and so
 // opens only new ones.
-func (s *source) readListing(ctx context.Context, state *tableState, name tableName) error {
+func (s *source) readListing(ctx context.Context, state *pushdown.TableState, name tableName) error {
 	rows, err := s.client.Rows(ctx, "SELECT toString(sum(sipHash64(object))) FROM (SELECT DISTINCT toString((_path, _size, _etag)) AS object FROM "+name.sql()+")")
 	if err == nil {
 		state.Token, state.Hint = rows[0][0].Text(), rows[0][0].Text()

@@ -68,23 +68,21 @@ func TestChangesShowInParts(t *testing.T) {
 	}
 }
 
-func TestOnlyInsertsAndMergesKeepAllRows(t *testing.T) {
+func TestATableMovesEvenIfAChangeIsUndone(t *testing.T) {
 	server := chtest.Start(t, 1)[0]
 	server.Exec("CREATE DATABASE d", "CREATE TABLE d.t (n Int32, m Int32) ENGINE = MergeTree PARTITION BY n ORDER BY ()", "INSERT INTO d.t SELECT 1, 1",
-		"CREATE TABLE d.r (n Int32) ENGINE = ReplacingMergeTree ORDER BY n", "CREATE VIEW d.v AS SELECT * FROM d.t")
+		"CREATE VIEW d.v AS SELECT * FROM d.t")
 	f := open(t, Open, server.URL("d"))
 	const update = "ALTER TABLE d.t UPDATE m = -m WHERE 1 SETTINGS mutations_sync = 2"
 	for _, c := range []struct {
 		table   string
 		changes []string
-		want    pushdown.Movement
+		want    bool
 	}{
-		{"t", nil, pushdown.Still},
-		{"t", []string{update, update}, pushdown.Rewritten},
-		{"t", []string{"INSERT INTO d.t SELECT number, 2 FROM numbers(3)", "OPTIMIZE TABLE d.t FINAL"}, pushdown.Grown},
-		{"t", []string{"ALTER TABLE d.t DETACH PARTITION 1", "ALTER TABLE d.t ATTACH PARTITION 1"}, pushdown.Rewritten},
-		{"r", []string{"INSERT INTO d.r SELECT 1"}, pushdown.Rewritten},
-		{"v", nil, pushdown.Rewritten},
+		{"t", nil, false},
+		{"t", []string{update, update}, true},
+		{"t", []string{"ALTER TABLE d.t DETACH PARTITION 1", "ALTER TABLE d.t ATTACH PARTITION 1"}, true},
+		{"v", nil, true},
 	} {
 		tables := []*tree.Table{f.schema.Table("public", c.table)}
 		snapshot, err := f.Snapshot(t.Context(), tables)
@@ -92,8 +90,8 @@ func TestOnlyInsertsAndMergesKeepAllRows(t *testing.T) {
 		_, err = snapshot.Probe(t.Context(), tables)
 		must(t, err)
 		server.Exec(c.changes...)
-		if got, err := snapshot.(pushdown.Unsteady).Moved(t.Context(), tables); err != nil || got[0] != c.want {
-			t.Errorf("%s after %q: got %v, %v, want %d", c.table, c.changes, got, err, c.want)
+		if got, err := snapshot.(pushdown.Unsteady).Moved(t.Context(), tables[0]); err != nil || got != c.want {
+			t.Errorf("%s after %q: got %v, %v, want %v", c.table, c.changes, got, err, c.want)
 		}
 	}
 }

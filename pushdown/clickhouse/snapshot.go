@@ -14,18 +14,18 @@ import (
 // snapshot cannot hold tables still: each of ClickHouse's queries sees them as they are when it starts. It is Unsteady.
 type snapshot struct {
 	*source
-	states map[tableName]tableState                    // as first probed
+	states map[tableName]pushdown.TableState           // as first probed
 	wholes map[tableName]map[int64]catalog.Fingerprint // as last scanned
 }
 
 func (s *source) Snapshot(context.Context, []*tree.Table) (pushdown.Snapshot, error) {
-	return &snapshot{s, map[tableName]tableState{}, map[tableName]map[int64]catalog.Fingerprint{}}, nil
+	return &snapshot{s, map[tableName]pushdown.TableState{}, map[tableName]map[int64]catalog.Fingerprint{}}, nil
 }
 
 func (s *snapshot) Close() {}
 
 func (s *snapshot) Probe(ctx context.Context, tables []*tree.Table) ([]pushdown.TableState, error) {
-	states, err := s.probe(ctx, tables)
+	states, err := s.source.Probe(ctx, tables)
 	for i, state := range states {
 		if first, known := s.states[s.nameOf(tables[i])]; known {
 			states[i] = first
@@ -33,23 +33,15 @@ func (s *snapshot) Probe(ctx context.Context, tables []*tree.Table) ([]pushdown.
 			s.states[s.nameOf(tables[i])] = state
 		}
 	}
-	return withoutOrigins(states), err
+	return states, err
 }
 
-func (s *snapshot) Moved(ctx context.Context, tables []*tree.Table) ([]pushdown.Movement, error) {
-	states, err := s.probe(ctx, tables)
-	moves := make([]pushdown.Movement, len(states))
-	for i, now := range states {
-		first := s.states[s.nameOf(tables[i])]
-		switch {
-		case now.Token != "" && now.Token == first.Token:
-		case first.origins != nil && !slices.ContainsFunc(first.origins, func(origin string) bool { return !slices.Contains(now.origins, origin) }):
-			moves[i] = pushdown.Grown
-		default:
-			moves[i] = pushdown.Rewritten
-		}
+func (s *snapshot) Moved(ctx context.Context, table *tree.Table) (bool, error) {
+	now, err := s.source.Probe(ctx, []*tree.Table{table})
+	if err != nil {
+		return false, err
 	}
-	return moves, err
+	return now[0].Token == "" || now[0].Token != s.states[s.nameOf(table)].Token, nil
 }
 
 func (s *snapshot) Scan(ctx context.Context, statement *pushdown.Statement, workers int, consume func(int, *value.Batch) error) error {
@@ -82,13 +74,4 @@ func (s *snapshot) Stats(ctx context.Context, described *tree.Table) (stats push
 		}
 	}
 	return stats, err
-}
-
-func (s *snapshot) Export(ctx context.Context, statement *pushdown.Statement) (login, sql string, err error) {
-	p, err := s.newPlan(ctx, statement)
-	if err != nil {
-		return "", "", err
-	}
-	sql, _ = p.query(p.folded)
-	return s.client.Login(), sql, nil
 }

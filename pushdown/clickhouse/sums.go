@@ -2,9 +2,11 @@ package clickhouse
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"math/big"
 	"slices"
+	"strings"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -80,16 +82,39 @@ func (s *snapshot) sum(ctx context.Context, statement *pushdown.Statement, table
 	return sums, err
 }
 
-func (s *snapshot) ScanAndSum(ctx context.Context, statement *pushdown.Statement, by *tree.Expr, workers int, consume func(int, *value.Batch) error) (map[int64]catalog.Fingerprint, error) {
-	extended, own := *statement, len(statement.Query.Targets)
+// selectingHashes gives a statement with more targets: the hash of each of its tables.
+func selectingHashes(statement *pushdown.Statement) *pushdown.Statement {
+	extended := *statement
 	q, hashes := withHashes(statement.Query, len(statement.Query.From.Leaves()))
 	extended.Query, q.Targets = q, slices.Clip(q.Targets)
 	for _, hash := range hashes {
 		q.Targets = append(q.Targets, tree.Target{Expr: hash})
 	}
-	key := slices.IndexFunc(q.Targets, func(t tree.Target) bool { return t.Expr == by })
+	return &extended
+}
+
+func (s *snapshot) Export(ctx context.Context, statement *pushdown.Statement) (login, sql string, err error) {
+	p, err := s.newPlan(ctx, selectingHashes(statement))
+	if err != nil {
+		return "", "", err
+	}
+	sql, ok := p.query(p.folded)
+	if !ok {
+		return "", "", nil
+	}
+	var hashes []string
+	for i := len(statement.Query.Targets); i < len(p.folded.Targets); i++ {
+		hashes = append(hashes, fmt.Sprintf("ifNull(c%d, 0)", i))
+	}
+	return s.client.Login(), "SELECT *, " + strings.Join(hashes, " + ") + " AS row_hash FROM (" + sql + ")", nil
+}
+
+func (s *snapshot) ScanAndSum(ctx context.Context, statement *pushdown.Statement, by *tree.Expr, workers int, consume func(int, *value.Batch) error) (map[int64]catalog.Fingerprint, error) {
+	extended, own := selectingHashes(statement), len(statement.Query.Targets)
+	targets := extended.Query.Targets
+	key := slices.IndexFunc(targets, func(t tree.Target) bool { return t.Expr == by })
 	found := make([][]catalog.Fingerprint, max(1, workers)) // by worker and key
-	err := s.scan(ctx, &extended, workers, func(worker int, batch *value.Batch) error {
+	err := s.scan(ctx, extended, workers, func(worker int, batch *value.Batch) error {
 		sums, at := found[worker], by.Value.Int()
 		for row := range batch.Rows {
 			if key >= 0 {
@@ -99,8 +124,8 @@ func (s *snapshot) ScanAndSum(ctx context.Context, statement *pushdown.Statement
 				sums = append(sums, catalog.Fingerprint{})
 			}
 			sums[at].Rows++
-			for i := range hashes {
-				sums[at].Hash += uint64(batch.Columns[own+i].Ints[row])
+			for i := own; i < len(targets); i++ {
+				sums[at].Hash += uint64(batch.Columns[i].Ints[row])
 			}
 		}
 		found[worker] = sums

@@ -73,10 +73,7 @@ func (s *site) admit(ctx context.Context, attributes []int, drafts ...*draft) er
 		found[row[0].Text()] = row[1].Int()
 	}
 	for _, d := range drafts {
-		if d.rows == unknownRows {
-			d.rows = found[d.id]
-		}
-		if d.torn = d.torn || d.rows != found[d.id]; d.torn && !d.pulled {
+		if d.rows != found[d.id] {
 			return sqlerr.New(pgerrcode.SerializationFailure, "a cuboid in ClickHouse stands for %d rows rather than %d: a shard has lost some", found[d.id], d.rows)
 		}
 		if cuboid := held.bySegment[d.id]; d.rows > 0 {
@@ -87,8 +84,6 @@ func (s *site) admit(ctx context.Context, attributes []int, drafts ...*draft) er
 	return nil
 }
 
-const unknownRows = -1
-
 // draft is the partitions of one ID. No query reads them until the catalog names it.
 type draft struct {
 	*site
@@ -97,12 +92,10 @@ type draft struct {
 	rows    int64
 	cuboids []catalog.Cuboid
 	samples map[int]*sample // by cuboid
-	// A draft that was pulled from a query is torn if the query's rows changed between two of its cuboids.
-	pulled, torn bool
 }
 
-func (s *site) newDraft(ctx context.Context, rows int64) *draft {
-	return &draft{site: s, ctx: ctx, id: s.claim(), rows: rows, samples: map[int]*sample{}}
+func (s *site) newDraft(ctx context.Context) *draft {
+	return &draft{site: s, ctx: ctx, id: s.claim(), samples: map[int]*sample{}}
 }
 
 func (s *store) Merge(ctx context.Context, cube *catalog.Cube, segments []*catalog.Segment, cuboids [][]int, limits storage.Limits) (storage.Draft, error) {
@@ -110,7 +103,7 @@ func (s *store) Merge(ctx context.Context, cube *catalog.Cube, segments []*catal
 	if err != nil {
 		return nil, err
 	}
-	d := site.newDraft(ctx, 0)
+	d := site.newDraft(ctx)
 	for _, segment := range segments {
 		d.rows += segment.SourceRows
 	}
@@ -170,7 +163,7 @@ func (d *draft) derive(ctx context.Context, attributes []int, from ...*catalog.S
 func (d *draft) Cuboids() []catalog.Cuboid { return slices.Clone(d.cuboids) }
 
 func (d *draft) segment() *catalog.Segment {
-	return &catalog.Segment{ID: d.id, SourceRows: d.rows, Cuboids: d.Cuboids(), Stale: d.torn}
+	return &catalog.Segment{ID: d.id, SourceRows: d.rows, Cuboids: d.Cuboids()}
 }
 
 func (d *draft) Build(ctx context.Context, cuboids [][]int, done func()) error {

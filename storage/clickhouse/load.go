@@ -25,8 +25,8 @@ type field struct {
 	codes []uint16
 }
 
-// loader has ClickHouse aggregate rows into the first cuboids of all its pieces at once. The rows are those of a query,
-// or else are sent to a table of their own, the stage.
+// loader gathers rows in a table of their own, the stage, and has ClickHouse aggregate them into the first cuboids of all
+// its pieces at once.
 type loader struct {
 	*site
 	ctx        context.Context
@@ -36,8 +36,6 @@ type loader struct {
 	raws       []string // by attribute, its raw value in terms of the fields
 	pieces     []*piece
 	aggregated bool
-
-	query string
 
 	stageID string
 	staging string // the INSERT into the stage
@@ -72,7 +70,7 @@ func (s *store) newLoader(ctx context.Context, spec *storage.Load) (*loader, err
 	}
 	for range spec.Pieces {
 		l.pieces = append(l.pieces, &piece{
-			draft: site.newDraft(ctx, unknownRows), unmatched: make([]atomic.Bool, len(spec.Lookups)), orphaned: make([]atomic.Bool, len(spec.Lookups)),
+			draft: site.newDraft(ctx), unmatched: make([]atomic.Bool, len(spec.Lookups)), orphaned: make([]atomic.Bool, len(spec.Lookups)),
 		})
 	}
 	return l, nil
@@ -101,7 +99,7 @@ func (l *loader) openStage() error {
 	for i, attribute := range l.attributes {
 		l.code(&l.fields[i], attribute)
 	}
-	fields := append(slices.Clip(l.fields), field{name: "piece", input: input{spec: unsignedOf(len(l.pieces))}})
+	fields := append(slices.Clip(l.fields), l.pieceField())
 	for range max(1, l.spec.Limits.Workers) {
 		w := &worker{loader: l, partners: make([][]int32, len(l.lookups))}
 		for _, f := range fields {
@@ -113,12 +111,20 @@ func (l *loader) openStage() error {
 		}
 		l.workers = append(l.workers, w)
 	}
+	return l.createStage(fields)
+}
+
+func (l *loader) pieceField() field {
+	return field{name: "piece", input: input{spec: unsignedOf(len(l.pieces))}}
+}
+
+func (l *loader) createStage(fields []field) error {
 	var columns []string
 	for _, f := range fields {
 		columns = append(columns, f.name+" "+f.spec)
 	}
 	l.stageID = l.claim()
-	l.staging = l.insertInto(l.stageOf(l.stageID), l.shardKey(l.attributes, l.raws)) + " VALUES"
+	l.staging = l.insertInto(l.stageOf(l.stageID), l.shardKey(l.attributes, l.raws))
 	return l.create(l.ctx, l.shards, l.stageOf(l.stageID), "("+list(columns)+") ENGINE = Log")
 }
 
@@ -143,37 +149,6 @@ func unsignedOf(most int) string {
 		return "UInt16"
 	}
 	return "UInt32"
-}
-
-func (s *store) Pull(ctx context.Context, spec *storage.Load, login, sql string, columns int) (storage.Loader, error) {
-	if login != s.entry.Login() {
-		return nil, nil
-	}
-	l, err := s.newLoader(ctx, spec)
-	if err != nil {
-		return nil, err
-	}
-	targets := []string{"0 AS piece"}
-	if spec.Pieces > 1 {
-		targets[0] = fmt.Sprintf("assumeNotNull(c%d) AS piece", columns-1)
-	}
-	for _, f := range l.fields {
-		if f.sql == "" {
-			l.Close()
-			return nil, nil
-		}
-		var args []string
-		for _, arg := range f.args {
-			args = append(args, fmt.Sprint("c", arg.Column))
-		}
-		targets = append(targets, fmt.Sprintf("CAST(%s, '%s') AS %s", expand(f.sql, args), f.spec, f.name))
-	}
-	l.query = "(SELECT " + list(targets) + " FROM (" + sql + "))"
-	if err := l.aggregate(ctx); err != nil {
-		l.Close()
-		return nil, err
-	}
-	return l, nil
 }
 
 func (l *loader) Add(worker, piece int, batch *value.Batch) error {
@@ -206,9 +181,7 @@ func (l *loader) aggregate(ctx context.Context) error {
 	for _, p := range l.pieces {
 		term, serial := splitID(p.id)
 		drafts, terms, serials = append(drafts, p.draft), append(terms, fmt.Sprint(term)), append(serials, fmt.Sprint(serial))
-		if p.pulled = l.query != ""; !p.pulled {
-			p.rows = p.staged.Load()
-		}
+		p.rows = p.staged.Load()
 	}
 	id := []string{"[" + strings.Join(terms, ",") + "][piece + 1] AS term", "[" + strings.Join(serials, ",") + "][piece + 1] AS serial"}
 	for _, attributes := range l.spec.Cuboids {
@@ -220,15 +193,9 @@ func (l *loader) aggregate(ctx context.Context) error {
 		for _, attribute := range attributes {
 			raws = append(raws, l.raws[attribute])
 		}
-		cells := func(from string) string {
-			return " SELECT " + list(id, raws, l.firsts()) + " FROM " + from + groupBy(append(attributeNames(attributes), "piece"))
-		}
-		if l.query != "" {
-			err = l.entry.Exec(ctx, l.insertInto(table, l.shardKey(attributes, l.raws))+cells(l.query), l.settings...)
-		} else {
-			err = execOnEach(ctx, l.shards, "INSERT INTO "+l.local(table)+cells(l.local(l.stageOf(l.stageID))), l.settings...)
-		}
-		if err != nil {
+		insert := "INSERT INTO " + l.local(table) + " SELECT " + list(id, raws, l.firsts()) + " FROM " + l.local(l.stageOf(l.stageID)) +
+			groupBy(append(attributeNames(attributes), "piece"))
+		if err := execOnEach(ctx, l.shards, insert, l.settings...); err != nil {
 			return err
 		}
 		if err := l.admit(ctx, attributes, drafts...); err != nil {

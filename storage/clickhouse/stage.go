@@ -131,7 +131,7 @@ func (w *worker) flush() error {
 	if w.block.Rows() == 0 {
 		return nil
 	}
-	err := w.entry.Insert(w.ctx, w.staging, w.block, w.settings...)
+	err := w.entry.Insert(w.ctx, w.staging+" VALUES", w.block, w.settings...)
 	for _, column := range w.block {
 		column.Reset()
 	}
