@@ -117,6 +117,23 @@ func TestEachMeasureIsBuiltWithinClickHouse(t *testing.T) {
 	}
 }
 
+func TestFewAndManyLabelsAreBuiltWithinClickHouse(t *testing.T) {
+	house := chtest.Start(t, 1)[0]
+	house.Exec("CREATE DATABASE d", `CREATE TABLE d.t ENGINE = MergeTree ORDER BY () AS SELECT ['', 'it''s \\', NULL][number % 3 + 1] AS few,
+		toString(number % 256) AS more, toString(number % 65534) AS most, toString(number) AS unique_label, nullIf('', '') AS absent FROM numbers(70000)`)
+	server := harness.Serve(t, harness.Config{Source: house.URL("d"), Flags: []string{"--storage", house.URL("cubes")}, Project: `project: p
+source: ${SOURCE_URL}
+models: [{name: m, from: t, cubes: [{name: c, dimensions: [few, more, most, unique_label, absent], groups: [], cuboids: [[few, more, absent], [most], [unique_label]]}]}]`})
+	server.Build()
+	for _, keys := range []string{"few, more, absent", "most", "unique_label"} {
+		sql := "SELECT " + keys + ", count(*) FROM t GROUP BY " + keys
+		want := harness.Ask(server.URL, sql, "cubist.cubes=off")
+		if difference := harness.Difference(harness.Ask(server.URL, sql, "cubist.pushdown=off"), want, false); difference != "" || want.State != "" {
+			t.Errorf("%s: %s%s", keys, difference, want.Message)
+		}
+	}
+}
+
 // TestWritesDuringBuilds takes back what it writes, so that the hashes from before and after a build agree.
 func TestWritesDuringBuilds(t *testing.T) {
 	house := chtest.Start(t, 1)[0]

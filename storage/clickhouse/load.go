@@ -39,6 +39,7 @@ type loader struct {
 
 	stageID string
 	staging string // the INSERT into the stage
+	staged  string // its fields on one shard
 	lookups []*lookup
 	workers []*worker
 }
@@ -124,6 +125,7 @@ func (l *loader) createStage(fields []field) error {
 		columns = append(columns, f.name+" "+f.spec)
 	}
 	l.stageID = l.claim()
+	l.staged = l.local(l.stageOf(l.stageID))
 	l.staging = l.insertInto(l.stageOf(l.stageID), l.shardKey(l.attributes, l.raws))
 	return l.create(l.ctx, l.shards, l.stageOf(l.stageID), "("+list(columns)+") ENGINE = Log")
 }
@@ -136,8 +138,13 @@ func (l *loader) code(f *field, attribute int) {
 	}
 	if codes, raws := l.lookups[from.Table-1].code(from.Column, c); len(raws) > 0 {
 		f.codes, f.spec = codes, unsignedOf(len(raws))
-		l.raws[attribute] = fmt.Sprintf("if(%s = 0, NULL, arrayElement(%s, %[1]s))", f.name, chclient.Array(raws, c.spec))
+		l.raws[attribute] = decoded(f.name, chclient.Array(raws, c.spec))
 	}
+}
+
+// decoded gives the element of an array that a number stands for, where 0 is NULL.
+func decoded(number, array string) string {
+	return fmt.Sprintf("if(%s = 0, NULL, arrayElement(%s, %[1]s))", number, array)
 }
 
 // unsignedOf gives the narrowest type for the numbers up to most.
@@ -193,7 +200,7 @@ func (l *loader) aggregate(ctx context.Context) error {
 		for _, attribute := range attributes {
 			raws = append(raws, l.raws[attribute])
 		}
-		insert := "INSERT INTO " + l.local(table) + " SELECT " + list(id, raws, l.firsts()) + " FROM " + l.local(l.stageOf(l.stageID)) +
+		insert := "INSERT INTO " + l.local(table) + " SELECT " + list(id, raws, l.firsts()) + " FROM " + l.staged +
 			groupBy(append(attributeNames(attributes), "piece"))
 		if err := execOnEach(ctx, l.shards, insert, l.settings...); err != nil {
 			return err
