@@ -111,11 +111,7 @@ func (g *grouper) keyIndex(node *pg.Node) int {
 	if !g.hasSets {
 		return tree.Intern(&g.q.GroupBy, e)
 	}
-	i := slices.IndexFunc(g.q.Targets, func(t tree.Target) bool { return t.Expr == e })
-	if i < 0 {
-		i = slices.IndexFunc(g.q.Targets, func(t tree.Target) bool { return tree.Equal(t.Expr, e) })
-	}
-	if i >= 0 && !slices.Contains(g.named, &g.q.Targets[i]) {
+	if i := g.q.TargetOf(e); i >= 0 && !slices.Contains(g.named, &g.q.Targets[i]) {
 		e = g.tellApart(&g.q.Targets[i])
 	}
 	return tree.Intern(&g.q.GroupBy, e)

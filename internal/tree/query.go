@@ -1,6 +1,10 @@
 package tree
 
-import "github.com/cubist-db/cubist/internal/value"
+import (
+	"slices"
+
+	"github.com/cubist-db/cubist/internal/value"
+)
 
 // Query is one SELECT. A set operation or VALUES is a Query that selects from a Relation of that kind. Positions and
 // output names in its clauses are replaced by the expressions that they stand for.
@@ -144,4 +148,13 @@ func (q *Query) Columns() []RelColumn {
 		columns[i] = RelColumn{Name: target.Name, Type: target.Expr.Type}
 	}
 	return columns
+}
+
+// TargetOf gives the position of the target that a key of GROUP BY or ORDER BY stands for, or -1: the key itself, or else the
+// first that is spelled alike.
+func (q *Query) TargetOf(key *Expr) int {
+	if i := slices.IndexFunc(q.Targets, func(t Target) bool { return t.Expr == key }); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(q.Targets, func(t Target) bool { return Equal(t.Expr, key) })
 }

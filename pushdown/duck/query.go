@@ -40,19 +40,23 @@ func (l *lowering) query(q *tree.Query) *tree.Query {
 	}
 	out.From = l.relation(q.From)
 	out.Where = l.condition(q.Where)
-	out.GroupBy = l.groupBy(q.GroupBy)
+	out.GroupBy = l.groupBy(q)
 	out.Having = l.expr(q.Having)
 	if q.Grouped && len(q.GroupBy) == 0 && q.GroupingSets == nil { // one group, whatever else is left of the query
 		out.Having = tree.NewAnd(out.Having, sql(value.Bool, "(count(*) >= 0)"))
 	}
 	targets := make([]*tree.Expr, len(q.Targets))
 	for i, target := range q.Targets {
-		targets[i] = l.expr(target.Expr)
+		if key := l.groupKey(target.Expr); key != nil && q.TargetOf(key.bound) == i {
+			targets[i] = key.shown
+		} else {
+			targets[i] = l.expr(target.Expr)
+		}
 		out.Targets = append(out.Targets, tree.Target{Expr: targets[i]})
 	}
 	// A sort key that is also a target must not be evaluated anew.
 	keyOf := func(e *tree.Expr) *tree.Expr {
-		if i := slices.IndexFunc(q.Targets, func(t tree.Target) bool { return tree.Equal(t.Expr, e) }); i >= 0 {
+		if i := q.TargetOf(e); i >= 0 {
 			return l.key(targets[i])
 		}
 		return l.key(l.expr(e))
@@ -92,10 +96,13 @@ func (l *lowering) count(e *tree.Expr, clause, code string) *tree.Expr {
 	return l.expr(e)
 }
 
-func (l *lowering) groupBy(terms []*tree.Expr) (keys []*tree.Expr) {
+func (l *lowering) groupBy(q *tree.Query) (keys []*tree.Expr) {
 	var added []groupKey
-	for _, term := range terms {
+	for _, term := range q.GroupBy {
 		lowered := l.expr(term)
+		if term.Kind == tree.Const && q.GroupingSets != nil { // DuckDB would take every like constant for the key, and make it NULL
+			lowered = sql(lowered.Type, "CASE 'key' WHEN 'key' THEN $0 END", lowered)
+		}
 		key, shown := l.key(lowered), sql(lowered.Type, "$0", lowered)
 		if key != lowered { // the key is NULL in a grouping set that leaves it out
 			shown = sql(lowered.Type, "CASE WHEN $0 IS NOT NULL THEN first($1) END", key, lowered)
