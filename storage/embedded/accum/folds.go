@@ -108,7 +108,7 @@ func (f *folds) sum(words []int64, stride int, groups []uint32, numbers []int64,
 }
 
 func (f *folds) box(n int64) value.Value {
-	if f.t.Is(value.Numeric) {
+	if f.t.OID == value.Numeric.OID { // Is would copy both types, for each group
 		return value.OfDecimal(n, f.scale)
 	}
 	return value.OfInt(n)

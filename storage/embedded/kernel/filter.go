@@ -137,8 +137,11 @@ func (s *sieve) borrow() []uint32 {
 // may be the rows' own list. It gives their number.
 func (s *sieve) keep(dst []uint32, f *Filter, from int, codes []column.Ints, rows column.Rows) int {
 	if f.decided(from) {
-		for i := range rows.Count {
-			dst[i] = uint32(rows.At(i))
+		if rows.List != nil {
+			return copy(dst, rows.List)
+		}
+		for i := range dst[:rows.Count] {
+			dst[i] = uint32(rows.Start + i)
 		}
 		return rows.Count
 	}

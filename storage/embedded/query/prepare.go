@@ -7,6 +7,7 @@ import (
 	"context"
 	"math"
 	"slices"
+	"sync/atomic"
 
 	"github.com/cubist-db/cubist/catalog"
 	"github.com/cubist-db/cubist/internal/tree"
@@ -32,7 +33,7 @@ func New(segments *segment.Directory, dictionaries *distinct.Directory) *Engine 
 	return &Engine{segments: segments, dictionaries: dictionaries, cache: newCache()}
 }
 
-// prepared is a roll-up in terms of codes. It does not change.
+// prepared is a roll-up in terms of codes. Its runs may be concurrent.
 type prepared struct {
 	*Engine
 	cube     *catalog.Cube
@@ -44,6 +45,9 @@ type prepared struct {
 	leading  *storage.Leading
 	// spaces has nil for a key whose numbering is left to Run, which knows how many cells it will read.
 	spaces []*keySpace
+
+	ranBefore atomic.Bool
+	located   atomic.Pointer[reading]
 }
 
 type part struct {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"runtime"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -19,8 +18,6 @@ const (
 	// A worker takes about taskRows cells at a time, and is worth starting for workerRows.
 	taskRows   = 32 << 10
 	workerRows = 96 << 10
-	// Uniting one entry of a dictionary costs about as much as this many cells do when their groups are merged by value.
-	cellsPerEntry = 4
 	// Sorting more groups than this is not worth it for a caller that may not need the order.
 	sortedGroups = 1 << 16
 	// A pooled array of this many entries always pays, and one of up to mostDirect does if enough cells are read.
@@ -34,8 +31,7 @@ const (
 type workspace struct {
 	kernel.Scanner
 	sorter       kernel.Sorter
-	spans        []kernel.Span
-	tasks        []int
+	reading      reading
 	sizes        []int
 	codes        []column.Ints
 	keys, digits []uint32
@@ -54,7 +50,8 @@ func workspaceFrom(pool *sync.Pool) *workspace {
 
 func (w *workspace) release() {
 	w.Release()
-	clear(w.spans)
+	clear(w.reading.spans)
+	w.reading.spans, w.reading.spaces = w.reading.spans[:0], nil
 	w.pool.Put(w)
 }
 
@@ -71,121 +68,70 @@ func (p *prepared) Run(ctx context.Context) (result storage.Result, err error) {
 	return result, nil
 }
 
-func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result) (err error) {
+func (p *prepared) run(ctx context.Context, w *workspace, result *storage.Result) error {
 	for _, file := range p.files {
 		if err := file.CheckLength(); err != nil {
 			return err
 		}
 	}
-	w.spans = w.spans[:0]
-	for _, part := range p.parts {
-		if w.spans, err = part.source.AppendSpans(ctx, w.spans); err != nil {
-			return err
-		}
+	r, err := p.locate(ctx, &w.reading)
+	if err != nil || r.cells == 0 {
+		return err
 	}
-	cells := w.divide()
-	if result.CellsRead = int64(cells); cells == 0 {
-		return nil
-	}
-	spaces := p.spaces
-	if slices.Contains(spaces, nil) {
-		if spaces, err = p.completeSpaces(ctx, w.spans, cells); err != nil {
-			return err
-		}
-	}
-	if cells < workerRows {
-		return p.rollUp(ctx, w, spaces, result)
+	if result.CellsRead = int64(r.cells); r.cells < workerRows {
+		return p.rollUp(ctx, w, r, result)
 	}
 	large := workspaceFrom(&largeWorkspaces)
-	large.spans, large.tasks = append(large.spans[:0], w.spans...), append(large.tasks[:0], w.tasks...)
-	if err = p.rollUp(ctx, large, spaces, result); err == nil {
+	if err = p.rollUp(ctx, large, r, result); err == nil {
 		large.release()
 	}
 	return err
 }
 
-func (p *prepared) rollUp(ctx context.Context, w *workspace, spaces []*keySpace, result *storage.Result) error {
-	w.sizes = column.Resize(w.sizes, len(spaces))
+func (p *prepared) rollUp(ctx context.Context, w *workspace, r *reading, result *storage.Result) error {
+	w.sizes = column.Resize(w.sizes, len(r.spaces))
 	sizes := w.sizes
-	for i, space := range spaces {
+	for i, space := range r.spaces {
 		sizes[i] = space.size
 	}
-	if err := p.scan(ctx, w, sizes, int(result.CellsRead)); err != nil || w.Len() == 0 {
+	if err := p.scan(ctx, w, r, sizes); err != nil || w.Len() == 0 {
 		return err
 	}
 	for _, measure := range w.Measures {
 		result.Held += measure.Size()
 	}
-	return p.fill(result, w, spaces, sizes)
+	return p.fill(result, w, r.spaces, sizes)
 }
 
-// divide cuts the spans into tasks, of which task i is those from tasks[i] up to tasks[i+1], and counts their cells.
-func (w *workspace) divide() (cells int) {
-	w.tasks = w.tasks[:0]
-	next := 0
-	for i, span := range w.spans {
-		if cells >= next {
-			w.tasks, next = append(w.tasks, i), cells+taskRows
-		}
-		cells += int(span.End - span.Start)
-	}
-	w.tasks = append(w.tasks, len(w.spans))
-	return cells
-}
-
-// completeSpaces numbers the keys that Prepare left, and points the spans at sources that use them.
-func (p *prepared) completeSpaces(ctx context.Context, spans []kernel.Span, cells int) (_ []*keySpace, err error) {
-	spaces := slices.Clone(p.spaces)
-	for i := range spaces {
-		if spaces[i] == nil {
-			// The maps take 4 bytes for an entry, and its value at most 8 beside its text, twice over while it is made.
-			if spaces[i], err = p.keys[i].unite(ctx, p, int(min(int64(cells*cellsPerEntry), max(p.memory/20, smallDictionaries)))); err != nil {
-				return nil, err
-			}
-		}
-		if spaces[i] == nil {
-			spaces[i] = p.keys[i].keepApart()
-		}
-	}
-	for j, part := range p.parts {
-		source := part.source
-		source.Keys = keysOf(spaces, j)
-		for ; len(spans) > 0 && spans[0].Source == &part.source; spans = spans[1:] {
-			spans[0].Source = &source
-		}
-	}
-	return spaces, nil
-}
-
-// scan rolls all of a workspace's spans up into its table, with the help of other cores if there are many.
-func (p *prepared) scan(ctx context.Context, main *workspace, sizes []int, cells int) error {
-	direct := min(max(leastDirect, 16*cells), mostDirect)
+// scan rolls all of the spans up into a workspace's table, with the help of other cores if there are many.
+func (p *prepared) scan(ctx context.Context, main *workspace, r *reading, sizes []int) error {
+	direct := min(max(leastDirect, 16*r.cells), mostDirect)
 	main.Reset(sizes, direct, p.measures)
-	if len(main.tasks) == 2 {
-		return main.Scan(main.spans)
+	if len(r.tasks) == 2 {
+		return main.Scan(r.spans)
 	}
 	workers := []*workspace{main}
-	for len(workers) < min(runtime.GOMAXPROCS(0), cells/workerRows) {
+	for len(workers) < min(runtime.GOMAXPROCS(0), r.cells/workerRows) {
 		helper := workspaceFrom(&largeWorkspaces)
 		helper.Reset(sizes, direct, p.measures)
 		workers = append(workers, helper)
 	}
-	err := p.scanWith(ctx, workers)
+	err := p.scanWith(ctx, r, workers)
 	if len(workers) > 1 && errors.Is(err, storage.ErrMemory) {
 		// Each had the same groups, so one alone may fit.
 		main.Reset(sizes, direct, p.measures)
-		return p.scanWith(ctx, []*workspace{main})
+		return p.scanWith(ctx, r, []*workspace{main})
 	}
 	return err
 }
 
-// scanWith rolls the first worker's spans up into its table. The workers share the memory limit.
-func (p *prepared) scanWith(ctx context.Context, workers []*workspace) error {
-	main, shares := workers[0], make([]int, len(workers))
+// scanWith rolls the spans up into the first worker's table. The workers share the memory limit.
+func (p *prepared) scanWith(ctx context.Context, r *reading, workers []*workspace) error {
+	shares := make([]int, len(workers))
 	var held atomic.Int64
-	err := disk.Parallel(ctx, len(workers), len(main.tasks)-1, func(_ context.Context, worker, task int) error {
+	err := disk.Parallel(ctx, len(workers), len(r.tasks)-1, func(_ context.Context, worker, task int) error {
 		w, before := workers[worker], shares[worker]
-		err := w.Scan(main.spans[main.tasks[task]:main.tasks[task+1]])
+		err := w.Scan(r.spans[r.tasks[task]:r.tasks[task+1]])
 		if shares[worker] = w.Held() + groupBytes*w.Len(); err == nil && held.Add(int64(shares[worker]-before)) > p.memory {
 			return storage.ErrMemory
 		}
