@@ -193,7 +193,7 @@ func gridOf(t Type, v Value) (grid, error) {
 		text = "{" + strings.ReplaceAll(text, " ", ",") + "}"
 	}
 	g, err := readGrid(text, func(text string) (Value, error) {
-		if binarySize(element) == 0 && !element.Is(Numeric) {
+		if binarySize(element.OID) == 0 && !element.Is(Numeric) {
 			return OfText(text), nil
 		}
 		return ParseText(element, text, &carriedSettings)
@@ -221,7 +221,7 @@ func appendArrayBinary(dst []byte, t Type, v Value) ([]byte, error) {
 			continue
 		}
 		start := len(dst)
-		if dst, err = AppendBinary(dst, element, item); err != nil {
+		if dst, err = AppendBinary(dst, &element, item); err != nil {
 			return dst, err
 		}
 		binary.BigEndian.PutUint32(dst[start-4:], uint32(len(dst)-start))

@@ -13,8 +13,8 @@ import (
 var errBinaryFormat error = sqlerr.New(pgerrcode.InvalidBinaryRepresentation, "incorrect binary data format")
 
 // binarySize is the size of t's binary form, or 0 if that varies.
-func binarySize(t Type) int {
-	switch t.OID {
+func binarySize(oid uint32) int {
+	switch oid {
 	case pgtype.BoolOID:
 		return 1
 	case pgtype.Int2OID:
@@ -34,7 +34,7 @@ func isPlainText(t Type) bool { return t.IsText() || t.Enum || t.Is(Unknown) }
 
 // HasBinary reports whether ParseBinary and AppendBinary know t.
 func HasBinary(t Type) bool {
-	if _, ok := carried[t.OID]; ok || binarySize(t) > 0 || isPlainText(t) || t.Is(Numeric) {
+	if _, ok := carried[t.OID]; ok || binarySize(t.OID) > 0 || isPlainText(t) || t.Is(Numeric) {
 		return true
 	}
 	element, ok := t.Element()
@@ -46,10 +46,10 @@ func noBinary(t Type) error {
 }
 
 // AppendBinary writes v, which is not NULL, in PostgreSQL's binary format.
-func AppendBinary(dst []byte, t Type, v Value) ([]byte, error) {
+func AppendBinary(dst []byte, t *Type, v Value) ([]byte, error) {
 	switch v.kind {
 	case KindInt:
-		switch binarySize(t) {
+		switch binarySize(t.OID) {
 		case 1:
 			return append(dst, byte(v.bits)), nil
 		case 2:
@@ -71,21 +71,21 @@ func AppendBinary(dst []byte, t Type, v Value) ([]byte, error) {
 		dst = binary.BigEndian.AppendUint32(binary.BigEndian.AppendUint64(dst, uint64(v.bits)), uint32(v.aux))
 		return binary.BigEndian.AppendUint32(dst, uint32(v.Span().Months)), nil
 	}
-	if v.kind == KindEncoded || isPlainText(t) {
+	if v.kind == KindEncoded || isPlainText(*t) {
 		return append(dst, v.Text()...), nil
 	}
 	if codec, ok := carried[t.OID]; ok {
 		return codec.encode(dst, v.Text())
 	}
-	if !HasBinary(t) {
-		return dst, noBinary(t)
+	if !HasBinary(*t) {
+		return dst, noBinary(*t)
 	}
-	return appendArrayBinary(dst, t, v)
+	return appendArrayBinary(dst, *t, v)
 }
 
 // ParseBinary reads a value in PostgreSQL's binary format. The result does not borrow data.
 func ParseBinary(t Type, data []byte) (Value, error) {
-	if size := binarySize(t); size > 0 {
+	if size := binarySize(t.OID); size > 0 {
 		if len(data) != size {
 			return Null, errBinaryFormat
 		}

@@ -25,7 +25,7 @@ func FuzzValue(f *testing.F) {
 	for i, seed := range seeds {
 		f.Add(uint8(i), []byte(seed.text))
 		if v, err := value.ParseText(value.Type{OID: seed.oid}, seed.text, &settings); err == nil {
-			encoded, _ := value.AppendBinary(nil, value.Type{OID: seed.oid}, v)
+			encoded, _ := value.AppendBinary(nil, &value.Type{OID: seed.oid}, v)
 			f.Add(uint8(i), encoded)
 			f.Add(uint8(i), value.AppendStored(nil, v))
 		}
@@ -40,7 +40,7 @@ func FuzzValue(f *testing.F) {
 			if again, _, err := value.ReadStored(value.AppendStored(nil, v)); err != nil || !bytes.Equal(value.AppendText(nil, kind, again, &settings), text) {
 				t.Errorf("the %s %.200s changes when it is stored: %v", kind, text, err)
 			}
-			if encoded, err := value.AppendBinary(nil, kind, v); err == nil {
+			if encoded, err := value.AppendBinary(nil, &kind, v); err == nil {
 				if again, err := value.ParseBinary(kind, encoded); err != nil || !bytes.Equal(value.AppendText(nil, kind, again, &settings), text) {
 					t.Errorf("the %s %.200s changes in binary: %v", kind, text, err)
 				}

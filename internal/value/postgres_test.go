@@ -128,7 +128,7 @@ func checkInput(t *testing.T, conn *pgconn.PgConn, typ value.Type, input string,
 	if got := string(value.AppendText(nil, typ, v, s)); got != text {
 		t.Errorf("%q under %v: printed %q, want %q", input, s, got, text)
 	}
-	if got, err := value.AppendBinary(nil, typ, v); err != nil || !bytes.Equal(got, binary) && (v.Kind() != value.KindNumeric || v.IsFinite()) && !strings.Contains(text, "Infinity,") {
+	if got, err := value.AppendBinary(nil, &typ, v); err != nil || !bytes.Equal(got, binary) && (v.Kind() != value.KindNumeric || v.IsFinite()) && !strings.Contains(text, "Infinity,") {
 		t.Errorf("%q: encoded %x, %v, want %x", input, got, err, binary)
 	}
 	if familiar && (err != nil || !value.Identical(parsed, v) && text != "NaN" || string(value.AppendText(nil, typ, parsed, s)) != text) {
@@ -217,7 +217,7 @@ func TestCommonFormsDoNotAllocate(t *testing.T) {
 			t.Fatal(err)
 		}
 		if count := testing.AllocsPerRun(10, func() {
-			binary, _ := value.AppendBinary(buffer, typ, v)
+			binary, _ := value.AppendBinary(buffer, &typ, v)
 			v, _ = value.ParseBinary(typ, binary)
 			value.AppendKey(value.AppendText(buffer, typ, v, &settings), typ, v)
 		}); count > 0 {

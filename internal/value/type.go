@@ -63,7 +63,9 @@ func (t Type) WithTypmod(typmod int32) Type {
 }
 
 // IsInteger reports whether t is smallint, integer or bigint.
-func (t Type) IsInteger() bool { return t.Is(Int2) || t.Is(Int4) || t.Is(Int8) }
+func (t Type) IsInteger() bool {
+	return t.OID == pgtype.Int2OID || t.OID == pgtype.Int4OID || t.OID == pgtype.Int8OID
+}
 
 // IsFloat reports whether t is real or double precision.
 func (t Type) IsFloat() bool { return t.Is(Float4) || t.Is(Float8) }
@@ -72,7 +74,9 @@ func (t Type) IsFloat() bool { return t.Is(Float4) || t.Is(Float8) }
 func (t Type) IsExact() bool { return t.IsInteger() || t.Is(Numeric) }
 
 // IsText reports whether t is a character type, and so has a collation.
-func (t Type) IsText() bool { return t.Is(Text) || t.Is(Varchar) || t.Is(Bpchar) || t.Is(Name) }
+func (t Type) IsText() bool {
+	return t.OID == pgtype.TextOID || t.OID == pgtype.VarcharOID || t.OID == pgtype.BPCharOID || t.OID == pgtype.NameOID
+}
 
 // IsInstant reports whether t is date, timestamp or timestamptz.
 func (t Type) IsInstant() bool { return t.Is(Date) || t.Is(Timestamp) || t.Is(Timestamptz) }

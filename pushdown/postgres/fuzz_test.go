@@ -18,7 +18,7 @@ func FuzzCopy(f *testing.F) {
 	seed, targets := []byte{0, byte(len(types))}, []*tree.Expr{}
 	for i, text := range []string{"-7", "1234567890123", "2024-02-29", "0.5", "-12.050", "é", "1 day", "{1,NULL}"} {
 		v, _ := value.ParseText(types[i], text, &settings)
-		field, err := value.AppendBinary(nil, types[i], v)
+		field, err := value.AppendBinary(nil, &types[i], v)
 		if err != nil {
 			f.Fatal(err)
 		}

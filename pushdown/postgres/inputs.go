@@ -52,7 +52,7 @@ func encodeInput(parameter sqlprint.Parameter, rows value.Table) (data []byte, e
 		case asText:
 			data = value.AppendText(data, parameter.Type, v, &sqlprint.Portable)
 		default:
-			if data, err = value.AppendBinary(data, parameter.Type, v); err != nil {
+			if data, err = value.AppendBinary(data, &parameter.Type, v); err != nil {
 				return nil, err
 			}
 		}

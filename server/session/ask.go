@@ -91,7 +91,7 @@ type gatherer struct {
 	field        []byte
 }
 
-func (g *gatherer) Row(layout *Layout, row []value.Value) (err error) {
+func (g *gatherer) Row(layout *Layout, row []value.Value) error {
 	if g.limit > 0 && len(g.Rows) == g.limit {
 		g.Truncated, g.Command = true, "SELECT"
 		return errEnough
@@ -104,9 +104,7 @@ func (g *gatherer) Row(layout *Layout, row []value.Value) (err error) {
 		} else if g.bytes+len(row[i].Text()) > maxAnswerBytes { // before a huge value is copied
 			return tooLarge()
 		}
-		if g.field, err = layout.appendField(g.field[:0], i, &row[i]); err != nil {
-			return err
-		}
+		g.field = layout.appendText(g.field[:0], i, &row[i])
 		texts[i], fields[i] = string(g.field), &texts[i]
 		g.bytes += len(g.field)
 	}

@@ -108,7 +108,7 @@ func (w *copyWriter) appendHeader(dst []byte) ([]byte, error) {
 	return w.charset.EncodeFrom(append(dst, '\n'), 0)
 }
 
-func (w *copyWriter) appendRow(dst []byte, row []value.Value) (_ []byte, err error) {
+func (w *copyWriter) appendRow(dst []byte, row []value.Value) ([]byte, error) {
 	if w.binary {
 		return w.layout.AppendRow(dst, row)
 	}
@@ -120,9 +120,7 @@ func (w *copyWriter) appendRow(dst []byte, row []value.Value) (_ []byte, err err
 			dst = append(dst, w.null...)
 			continue
 		}
-		if w.field, err = w.layout.appendField(w.field[:0], i, &row[i]); err != nil {
-			return nil, err
-		}
+		w.field = w.layout.appendText(w.field[:0], i, &row[i])
 		dst = w.appendEscaped(dst, w.field, w.alwaysQuoted[i])
 	}
 	return w.charset.EncodeFrom(append(dst, '\n'), 0)

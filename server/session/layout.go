@@ -2,9 +2,11 @@ package session
 
 import (
 	"encoding/binary"
+	"math"
 	"slices"
 
 	"github.com/jackc/pgerrcode"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"github.com/cubist-db/cubist/internal/sqlerr"
 	"github.com/cubist-db/cubist/internal/value"
@@ -74,16 +76,24 @@ func newLayout(columns []Column, formats []int16, current *setting.Values) (Layo
 // AppendRow writes row as DataRow and binary COPY have it: the number of fields, then each with its length.
 func (l *Layout) AppendRow(dst []byte, row []value.Value) (_ []byte, err error) {
 	dst = binary.BigEndian.AppendUint16(dst, uint16(len(l.Columns)))
-	for i := range l.Columns {
-		dst = append(dst, 0xff, 0xff, 0xff, 0xff) // the length of NULL
-		if row[i].IsNull() {
-			continue
-		}
+	encoding, row := l.settings.Charset, row[:len(l.Columns)]
+	for i := range row {
+		v, t, inText := &row[i], &l.Columns[i].Type, l.Formats[i] == textFormat
+		dst = binary.BigEndian.AppendUint32(dst, math.MaxUint32) // the length of NULL
 		start := len(dst)
-		if dst, err = l.appendField(dst, i, &row[i]); err != nil {
-			return nil, err
+		switch kind := v.Kind(); {
+		case kind == value.KindNull:
+			continue
+		case kind == value.KindEncoded, kind == value.KindText && (inText || t.OID == pgtype.TextOID):
+			dst = append(dst, v.Text()...)
+		case inText:
+			dst = l.appendText(dst, i, v)
+		default:
+			if dst, err = value.AppendBinary(dst, t, *v); err != nil {
+				return nil, err
+			}
 		}
-		if encoding := l.settings.Charset; encoding.Converts() && (l.Formats[i] == textFormat || charset.IsTextual(l.Columns[i].Type)) {
+		if encoding.Converts() && (inText || charset.IsTextual(*t)) {
 			if dst, err = encoding.EncodeFrom(dst, start); err != nil {
 				return nil, err
 			}
@@ -93,12 +103,6 @@ func (l *Layout) AppendRow(dst []byte, row []value.Value) (_ []byte, err error) 
 	return dst, nil
 }
 
-func (l *Layout) appendField(dst []byte, column int, v *value.Value) ([]byte, error) {
-	switch {
-	case v.Kind() == value.KindEncoded:
-		return append(dst, v.Text()...), nil
-	case l.Formats[column] == binaryFormat:
-		return value.AppendBinary(dst, l.Columns[column].Type, *v)
-	}
-	return value.AppendText(dst, l.Columns[column].Type, *v, &l.settings.Options.Settings), nil
+func (l *Layout) appendText(dst []byte, column int, v *value.Value) []byte {
+	return value.AppendText(dst, l.Columns[column].Type, *v, &l.settings.Options.Settings)
 }
