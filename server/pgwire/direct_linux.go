@@ -33,15 +33,22 @@ func direct(conn net.Conn) net.Conn {
 	c := &directConn{TCPConn: tcp, linger: new(linger)}
 	c.reading.prepare(syscall.SYS_READ, raw.Read)
 	c.writing.prepare(syscall.SYS_WRITE, raw.Write)
-	tryOnce := c.reading.attempt
+	tryOnce, near := c.reading.attempt, new(neighbour)
+	client, _ := tcp.RemoteAddr().(*net.TCPAddr)
+	local := client.AddrPort().Addr().IsLoopback()
 	c.reading.attempt = func(fd uintptr) bool {
-		for !tryOnce(fd) {
-			if !c.linger.staysAwake() {
-				return false
-			}
-			_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // the client may be waiting for this core
+		if tryOnce(fd) {
+			return true
+		} else if local && c.linger.takesTurns() && near.joins(fd) {
+			return false
 		}
-		return true
+		for c.linger.staysAwake() {
+			_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // the client may be waiting for this core
+			if tryOnce(fd) {
+				return true
+			}
+		}
+		return false
 	}
 	return c
 }

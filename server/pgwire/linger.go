@@ -18,11 +18,14 @@ var latestReader atomic.Pointer[linger]
 // linger decides whether a reader stays awake for the next request. Waking a core takes longer than most hits, so that pays for a
 // client that asks in a loop and has the server to itself.
 type linger struct {
-	streak       int
-	began, slept time.Time
+	streak              int
+	began, ended, slept time.Time
 }
 
 func (l *linger) beginRead() { l.began = time.Now() }
+
+// takesTurns reports whether the client is such a one, and its last answer too short to be read while it was written.
+func (l *linger) takesTurns() bool { return l.streak >= loneReads && l.began.Sub(l.ended) < prompt }
 
 // staysAwake is asked each time that nothing has arrived.
 func (l *linger) staysAwake() bool {
@@ -35,7 +38,8 @@ func (l *linger) staysAwake() bool {
 }
 
 func (l *linger) endRead() {
-	if l.streak++; latestReader.Swap(l) != l || time.Since(l.began) > prompt {
+	l.ended = time.Now()
+	if l.streak++; latestReader.Swap(l) != l || l.ended.Sub(l.began) > prompt {
 		l.streak = 0
 	}
 }

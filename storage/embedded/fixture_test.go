@@ -160,6 +160,11 @@ func (f *fixture) ask(parts []storage.Part, keys []int, filters ...between) (ans
 	if err != nil {
 		return nil, 0, err
 	}
+	for range 2 { // a later run reads the spans that these have kept
+		if _, err := prepared.Run(f.Context()); err != nil {
+			return nil, 0, err
+		}
+	}
 	result, err := prepared.Run(f.Context())
 	groups := answer{}
 	for _, row := range result.Rows {
